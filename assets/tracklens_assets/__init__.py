@@ -1,0 +1,1 @@
+"""Files that tracklens ships: trained weights and icons."""

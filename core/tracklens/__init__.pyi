@@ -1,0 +1,10 @@
+from .errors import TracklensError as TracklensError
+from .geometry import Box as Box
+from .trackers.parameters import Parameters as Parameters
+from .trackers.parameters import setting as setting
+from .trackers.protocol import State as State
+from .trackers.protocol import Step as Step
+from .trackers.protocol import Tracker as Tracker
+from .trackers.registry import create_tracker as create_tracker
+from .trackers.registry import tracker_names as tracker_names
+from .trackers.spec import TrackerSpec as TrackerSpec

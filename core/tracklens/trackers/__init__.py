@@ -1,0 +1,1 @@
+"""Trackers: each follows one box from frame to frame."""
