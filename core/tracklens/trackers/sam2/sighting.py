@@ -1,0 +1,99 @@
+"""What SAM 2 saw in one crop: its candidate masks, with their bounds in the frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracklens.diagnostics import MaskRecord
+from tracklens.geometry import Box
+
+SPECK = 0.15
+"""A piece of a mask smaller than this share of its largest piece does not count toward the bounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One reading of where the target is."""
+
+    region: Box
+    logits: NDArray[np.float32]
+    """Above 0 on the target. It covers `region`, at a quarter of the crop's side."""
+    quality: float
+    """SAM 2's estimate of this mask's IoU with the true one."""
+    pointer: NDArray[np.float32]
+    """SAM 2's summary of the object's identity."""
+
+    @cached_property
+    def area(self) -> float:
+        """In frame pixels."""
+        return np.count_nonzero(self.logits > 0) / self.logits.size * self.region.area
+
+    @cached_property
+    def stability(self) -> float:
+        """From 0 to 1: how little the mask depends on its threshold."""
+        return float(np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1))
+
+    @cached_property
+    def bounds(self) -> Box | None:
+        """The bounds of the mask's large pieces in frame pixels, or None if it is empty."""
+        count, pieces, stats, _ = cv2.connectedComponentsWithStats((self.logits > 0).astype(np.uint8))
+        if count == 1:
+            return None
+        areas = stats[1:, cv2.CC_STAT_AREA]
+        specks = np.concatenate([[False], areas < SPECK * areas.max()])
+        logits = np.where(specks[pieces], -self.logits, self.logits)
+        (left, right), (top, bottom) = _extent(logits.max(0)), _extent(logits.max(1))
+        x, y, w, h = self.region
+        return Box.from_corners(x + left * w, y + top * h, x + right * w, y + bottom * h)
+
+    def logits_at(self, side: int) -> NDArray[np.float32]:
+        return np.asarray(cv2.resize(self.logits, (side, side), interpolation=cv2.INTER_LINEAR))
+
+
+def _extent(profile: NDArray[np.float32]) -> tuple[float, float]:
+    """Where the interpolated `profile` first rises above 0 and last falls below, as shares of its length."""
+    # Mirrored signs at the ends put the crossing of a mask that touches the edge on that edge.
+    values = np.concatenate([-np.abs(profile[:1]), profile, -np.abs(profile[-1:])])
+    first, last = np.flatnonzero(values > 0)[[0, -1]]
+    start = first - values[first] / (values[first] - values[first - 1])
+    end = last + values[last] / (values[last] - values[last + 1])
+    return float(start - 0.5) / len(profile), float(end - 0.5) / len(profile)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An encoded crop. It does not depend on the target, so several segmenters can read one."""
+
+    region: Box
+    features: NDArray[Any]
+    features_without_memory: NDArray[Any]
+    details: tuple[NDArray[Any], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    view: View
+    tokens: NDArray[Any]
+    """The view's features in the light of the memory."""
+    object_score: float
+    """The logit that the target is in view."""
+    candidates: tuple[Candidate, ...]
+    """Highest quality first. They are given even if the target seems absent."""
+
+    @property
+    def best(self) -> Candidate:
+        return self.candidates[0]
+
+    @property
+    def present(self) -> bool:
+        return self.object_score > 0 and self.best.bounds is not None
+
+    def record(self, candidate: Candidate | None = None) -> MaskRecord:
+        """`candidate`, or the best one, for the mask panel. It is empty if the target is absent."""
+        shown = candidate or self.best
+        mask = (shown.logits_at(2 * len(shown.logits)) > 0) & self.present
+        return MaskRecord(region=shown.region, mask=mask, score=shown.quality * self.present)
