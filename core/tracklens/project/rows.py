@@ -1,0 +1,114 @@
+"""A track's rows, one for each frame on which it has anything: singly, and as numpy records in bulk."""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tracklens.geometry import Box
+
+MAX_FRAMES = 2**31 - 1
+
+
+class Source(IntEnum):
+    """Who made a row. The numbers are stored in project files."""
+
+    DRAWN = 0
+    IMPORTED = 1
+    ACCEPTED = 2
+    TRACKED = 3
+    INTERPOLATED = 4
+
+    @property
+    def is_users(self) -> bool:
+        """Whether this is the user's own work, which no tracker changes."""
+        return self <= Source.ACCEPTED
+
+
+class Visibility(IntEnum):
+    """The numbers are stored in project files."""
+
+    VISIBLE = 0
+    OCCLUDED = 1
+    OUTSIDE = 2
+    LOST = 3
+
+    @property
+    def has_box(self) -> bool:
+        return self <= Visibility.OCCLUDED
+
+
+ROW = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("box", "<f8", (4,)),  # NaN when outside or lost.
+        ("confidence", "<f4"),  # NaN where there is none.
+        ("run", "<u4"),  # 0 where no run made the row.
+        ("source", "u1"),
+        ("visibility", "u1"),
+    ]
+)
+Rows: TypeAlias = NDArray[np.void]
+"""An array of `ROW` records. Those that a project hands out are read-only and in frame order."""
+
+NO_ROWS: Rows = np.frombuffer(b"", ROW)
+
+
+class Row(NamedTuple):
+    frame: int
+    box: Box | None
+    source: Source
+    visibility: Visibility
+    confidence: float | None
+    run: int | None
+
+    @classmethod
+    def of(cls, record: np.void) -> Self:
+        frame, box, confidence, run, source, visibility = record.item()
+        return cls(
+            frame,
+            Box(*box.tolist()) if visibility <= Visibility.OCCLUDED else None,
+            Source(source),
+            Visibility(visibility),
+            None if math.isnan(confidence) else confidence,
+            run or None,
+        )
+
+    @property
+    def is_key(self) -> bool:
+        return self.box is not None and self.source <= Source.IMPORTED
+
+
+def make_rows(
+    frames: ArrayLike,
+    boxes: ArrayLike = np.nan,
+    source: ArrayLike = Source.IMPORTED,
+    visibility: ArrayLike = Visibility.VISIBLE,
+    confidence: ArrayLike = np.nan,
+    run: ArrayLike = 0,
+) -> Rows:
+    """Records from columns, or from single values that hold for all. Outside and lost rows lose their box."""
+    rows = np.empty(np.size(frames), ROW)
+    if len(rows):
+        for name, column in zip(
+            ROW.names or (), (frames, boxes, confidence, run, source, visibility), strict=True
+        ):
+            rows[name] = column
+        rows["box"][~has_box(rows)] = np.nan
+    return rows
+
+
+def has_box(rows: Rows) -> NDArray[np.bool_]:
+    return np.asarray(rows["visibility"] <= Visibility.OCCLUDED.value)
+
+
+def is_users(rows: Rows) -> NDArray[np.bool_]:
+    """Drawn, imported or accepted."""
+    return np.asarray(rows["source"] <= Source.ACCEPTED.value)
+
+
+def is_key(rows: Rows) -> NDArray[np.bool_]:
+    """A drawn or imported box."""
+    return np.asarray(rows["source"] <= Source.IMPORTED.value) & has_box(rows)
