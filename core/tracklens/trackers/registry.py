@@ -6,13 +6,14 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from tracklens.errors import InputError
+from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import Tracker
 from tracklens.trackers.spec import TrackerSpec
 
 DEFAULT_TRACKER = "parts"
 ENTRY_POINT_GROUP = "tracklens.trackers"
 
-_BUILT_IN: tuple[TrackerSpec, ...] = ()
+_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS,)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""The `parts` tracker. docs/parts.md maps its equations to these modules."""

@@ -1,0 +1,98 @@
+"""A correlation filter for any feature map, as large as the target but trained on all of its surroundings.
+
+It is updated as in STRCF (Li et al., CVPR 2018): fit the new sample, and stay near the filter so far.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from tracklens.trackers.parts.kernel import Floats, kernel
+
+Spectrum: TypeAlias = NDArray[np.complex64]
+LABEL = 1 / 14
+GAMMA = 1.0
+SUPPORT = 1.0
+FIRST = 4
+
+
+class CorrelationFilter:
+    """Maps are rows x columns x channels, with even sides. Sizes and offsets are x, y in cells."""
+
+    def __init__(self, features: Floats, target_size: tuple[float, float]) -> None:
+        """Learn a target that lies at the centre of `features`."""
+        self._shape = rows, columns = features.shape[:2]
+        self._window = np.outer(_hann(rows), _hann(columns)).astype(np.float32)[..., None]
+        y, x = np.arange(rows)[:, None] - (rows - 1) / 2, np.arange(columns) - (columns - 1) / 2
+        half_w, half_h = (SUPPORT * side / 2 + 0.5 for side in target_size)
+        self._support = (np.clip(half_h - abs(y), 0, 1) * np.clip(half_w - abs(x), 0, 1)).astype(np.float32)[
+            ..., None
+        ]
+        self._frequencies = fft.rfftfreq(columns), fft.fftfreq(rows)[:, None]
+        self._sigma = LABEL * (target_size[0] * target_size[1]) ** 0.5
+        sample = self.transform(features)
+        self._filter = np.zeros_like(sample)
+        for _ in range(FIRST):
+            self.learn(sample, (0, 0), inertia=GAMMA)
+
+    def transform(self, features: Floats) -> Spectrum:
+        """The sample that `respond` and `learn` take."""
+        sample: Spectrum = fft.rfft2(features * self._window, axes=(0, 1))
+        return sample
+
+    def respond(self, sample: Spectrum, zoom: int = 1) -> Floats:
+        """The score of each offset, `zoom` to a cell. No offset is at index (rows, columns) * zoom / 2."""
+        rows, columns = self._shape
+        product = _correlate(sample, self._filter)
+        padded = np.zeros((rows * zoom, columns * zoom // 2 + 1), np.complex64)
+        padded[: rows // 2, : columns // 2] = product[: rows // 2, :-1]
+        padded[1 - rows // 2 :, : columns // 2] = product[1 - rows // 2 :, :-1]
+        return np.asarray(fft.fftshift(fft.irfft2(padded)) * np.float32(zoom * zoom))
+
+    def learn(self, sample: Spectrum, offset: tuple[float, float], inertia: float, replay=()) -> None:
+        """Fit a sample whose target lies `offset` from its centre. More `inertia` learns less."""
+        for s, o in (*replay, (sample, offset)):
+            _fit(self._filter, s, self._label(o), np.float32(inertia))
+        spatial = fft.irfft2(self._filter, axes=(0, 1))
+        spatial *= self._support
+        self._filter = fft.rfft2(spatial, axes=(0, 1))
+
+    def _label(self, offset: tuple[float, float]) -> Spectrum:
+        """The spectrum of a Gaussian of height 1 at `offset`."""
+        along_x, along_y = (
+            np.exp(-2 * (np.pi * self._sigma * f) ** 2 - 2j * np.pi * f * shift)
+            for f, shift in zip(self._frequencies, offset, strict=True)
+        )
+        return np.asarray(2 * np.pi * self._sigma**2 * along_x * along_y, np.complex64)
+
+
+def _hann(length: int) -> NDArray[np.float64]:
+    return np.hanning(length + 2)[1:-1]
+
+
+@kernel
+def _correlate(sample: Spectrum, weights: Spectrum) -> Spectrum:
+    out = np.empty(sample.shape[:2], np.complex64)
+    for y in range(sample.shape[0]):
+        for x in range(sample.shape[1]):
+            total = np.complex64(0)
+            for c in range(sample.shape[2]):
+                total += sample[y, x, c] * np.conj(weights[y, x, c])
+            out[y, x] = total
+    return out
+
+
+@kernel
+def _fit(weights: Spectrum, sample: Spectrum, label: Spectrum, inertia: np.float32) -> None:
+    """At each frequency, minimise |response - label|² + inertia · mean energy · |change of weights|²."""
+    rows, columns, channels = sample.shape
+    response = _correlate(sample, weights)
+    energy = _correlate(sample, sample).real
+    damping = inertia * energy.mean() + np.float32(1e-3)
+    for y in range(rows):
+        for x in range(columns):
+            step = np.complex64(np.conj(label[y, x] - response[y, x]) / (energy[y, x] + damping))
+            for c in range(channels):
+                weights[y, x, c] += step * sample[y, x, c]
