@@ -50,6 +50,9 @@ class Box(NamedTuple):
         """The box grown about its centre."""
         return self.around(*self.center, self.w * factor, self.h * factor)
 
+    def centred_on(self, cx: float, cy: float) -> Self:
+        return self.around(cx, cy, self.w, self.h)
+
     def moved(self, dx: float, dy: float) -> Self:
         return self._replace(x=float(self.x + dx), y=float(self.y + dy))
 
