@@ -8,3 +8,6 @@ from .trackers.protocol import Tracker as Tracker
 from .trackers.registry import create_tracker as create_tracker
 from .trackers.registry import tracker_names as tracker_names
 from .trackers.spec import TrackerSpec as TrackerSpec
+from .video import Video as Video
+from .video import VideoError as VideoError
+from .video import open_video as open_video

@@ -1,0 +1,145 @@
+"""Decoding any frame of an indexed file, exactly as a start-to-end decode gives it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+
+from tracklens.video.base import VideoError
+from tracklens.video.index import FrameIndex
+from tracklens.video.source import Packet, Source, file_stamp, signature
+
+# Decoding on is cheaper than a seek to a key frame that is nearer than this.
+_SEEK_COST = 8
+
+
+class Cursor:
+    """A decoder and its place in the file. `read` is quickest with rising frame numbers."""
+
+    def __init__(self, path: Path, index: FrameIndex, stamp: tuple[int, int] | None = None) -> None:
+        """`stamp` is the `file_stamp` that the index was built for."""
+        self._path, self._index, self._stamp = path, index, stamp or file_stamp(path)
+        self._source: Source | None = None
+        self._pictures: Iterator[tuple[int, av.VideoFrame]] = iter(())
+        self._current: tuple[int, av.VideoFrame] | None = None
+        self._wanted = -1
+        self._lock = threading.Lock()
+        self._closed = False
+        self.met_damage = False
+
+    def read(self, frame: int) -> av.VideoFrame:
+        with self._lock:
+            self._check_open()
+            previous, self._wanted = self._wanted, frame
+            if not self._current or frame < previous or self._index.entry_for(frame) > previous + _SEEK_COST:
+                self._current = None  # In case the seek fails.
+                self._current = self._seek(frame)
+            while self._current[0] < frame and (following := next(self._pictures, None)):
+                self._current = following
+            if self._current[0] != frame:
+                # Damage that the index could not see. The nearest picture stands in, so numbers never shift.
+                self._check_file()
+                self.met_damage = True
+            self.met_damage |= self._current[1].is_corrupt
+            return self._current[1]
+
+    def close(self) -> None:
+        """Also stops a `read` that another thread has under way."""
+        self._closed = True
+        with self._lock:
+            self._release()
+
+    def _seek(self, frame: int) -> tuple[int, av.VideoFrame]:
+        """Restart the decoder, and give its first picture, which is `frame` or an earlier one."""
+        entries = self._index.entries
+        entry, stride = int(np.searchsorted(entries, frame, side="right")) - 1, 1
+        source = self._source or self._open()
+        while entry > 0:
+            key_frame = int(entries[entry])
+            if packets := self._packets_from(source, int(self._index.packet_of[key_frame])):
+                self._pictures = self._decode(source, packets, key_frame)
+                first = next(self._pictures, None)
+                # Files flag false key frames. Only H.264's decoder withholds pictures until they are whole.
+                if first and first[0] <= frame and (first[1].key_frame or source.codec.name == "h264"):
+                    return first
+            entry, stride = entry - stride, stride * 2
+            self._source_used = True
+        if self._source_used:
+            source = self._open()
+        self._pictures = self._decode(source, enumerate(source.packets()), 0)
+        if first := next(self._pictures, None):
+            return first
+        self._check_file()
+        raise VideoError(f"Frame {frame} of {self._path.name} cannot be decoded.")
+
+    def _packets_from(self, source: Source, key: int) -> Iterator[tuple[int, Packet]] | None:
+        """Numbered packets from packet `key` on. Seeks land roughly, so each landing is identified."""
+        index = self._index
+        for margin in (0, 2, 16, 128, 1024):
+            aim = max(0, key - margin)
+            if index.offsets[aim] < 0 if source.is_stream else np.isnan(index.stamps[aim]):
+                continue
+            with suppress(av.FFmpegError):
+                if source.is_stream:
+                    source.container.seek(int(index.offsets[aim]), unsupported_byte_offset=True)
+                else:
+                    source.container.seek(int(index.stamps[aim]), stream=source.stream)
+                packets, number = source.packets(), None
+                for packet in packets:
+                    number = index.identify(packet.pos, signature(packet)) if number is None else number + 1
+                    if number == key:
+                        return enumerate(chain([packet], packets), key)
+                    if (packet.pos or 0) > index.offsets[key] >= 0 if number is None else number > key:
+                        break
+        return None
+
+    def _decode(
+        self, source: Source, packets: Iterator[tuple[int, Packet]], start: int
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
+        """The frames from `start` on, with their numbers; some before the wanted one may be left out."""
+        index, last = self._index, start - 1
+        self._source_used = True
+        # Other decoders' idea of a frame that nothing refers to is not exact.
+        can_skip = source.codec.name == "h264" and not index.damaged
+        for number, packet in chain(packets, [(0, None)]):
+            self._check_open()
+            if number >= len(index.offsets):
+                continue  # The file has grown since it was indexed.
+            if can_skip:
+                source.codec.skip_frame = (
+                    "NONREF" if 0 <= index.frame_of[number] < self._wanted else "DEFAULT"
+                )
+            for picture in source.decode(packet, number):
+                origin = len(index.offsets) - 1 if picture.pts is None else picture.pts
+                follows = last + 1 < len(index) and index.packet_of[last + 1] == origin
+                frame = last + 1 if follows else int(index.frame_of[origin])
+                if frame > last:
+                    last = frame
+                    yield frame, picture
+
+    def _open(self) -> Source:
+        self._check_file()
+        self._release()
+        self._source = Source(self._path, parallel=not (self._index.damaged or self._index.cut_short))
+        self._source_used = False
+        return self._source
+
+    def _release(self) -> None:
+        self._pictures, self._current = iter(()), None
+        if self._source:
+            self._source.close()
+        self._source = None
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise VideoError(f"{self._path.name} has been closed.")
+
+    def _check_file(self) -> None:
+        if not self._path.exists():
+            raise VideoError(f"{self._path} has been moved or deleted, or its drive is gone.")
+        if file_stamp(self._path) != self._stamp:
+            raise VideoError(f"{self._path.name} has changed on disk. Open it again.")

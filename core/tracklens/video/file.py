@@ -1,0 +1,126 @@
+"""A video file as a `Video`."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracklens.geometry import Frame
+from tracklens.progress import Progress, silent
+from tracklens.video.base import Video, VideoError, content_digest
+from tracklens.video.cursor import Cursor
+from tracklens.video.index import FrameIndex, load_index, store_index
+from tracklens.video.indexer import index_file
+from tracklens.video.picture import Upright
+from tracklens.video.read_ahead import ReadAhead
+from tracklens.video.readers import Run, Stepper
+from tracklens.video.source import Source, file_stamp
+
+# Bytes of decoded pictures held for stepping, and for each backward run.
+_STEPPING_MEMORY = 288 << 20
+_BACKWARD_MEMORY = 600 << 20
+_MOST_PICTURES = 300
+
+
+class VideoFile(Video):
+    def __init__(self, path: Path) -> None:
+        self.path, self._stamp, self.fingerprint = path, file_stamp(path), content_digest(path)
+        with closing(Source(path)) as source:
+            first = next(source.pictures(), None)
+            aspect = float(source.stream.sample_aspect_ratio or 1)
+        if first is None:
+            raise VideoError(f"No frame of {path.name} can be decoded: the file is damaged or cut short.")
+        self._upright = Upright(first)
+        self._first = self._upright(first)
+        self._picture_bytes = sum(plane.buffer_size for plane in first.planes)
+        self.width, self.height = self._upright.width, self._upright.height
+        self.pixel_aspect = 1 / aspect if self._upright.transposed else aspect
+        self._built: FrameIndex | None = None
+        self._stepper: Stepper | None = None
+        self._cursors: WeakSet[Cursor] = WeakSet()
+        self._closed = False
+        self._indexing, self._stepping, self._opening = threading.Lock(), threading.Lock(), threading.Lock()
+
+    @property
+    def indexed(self) -> bool:
+        return self._built is not None
+
+    def build_index(self, progress: Progress = silent) -> None:
+        self._index(progress)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self._index().times
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        index = self._index()
+        if index.cut_short:
+            return (f"{self.path.name} is truncated: it ends early, after {len(index):,} frames.",)
+        if index.damaged:
+            return (f"{self.path.name} is damaged or truncated: {len(index):,} frames could be decoded.",)
+        return ()
+
+    def close(self) -> None:
+        with self._opening:
+            self._closed = True
+        for cursor in list(self._cursors):
+            cursor.close()
+        with self._stepping:
+            if self._stepper:
+                self._stepper.forget()
+
+    def _index(self, progress: Progress = silent) -> FrameIndex:
+        if self._built is not None:
+            return self._built
+
+        def unless_closed(what: str, done: int, total: int | None) -> None:
+            self._check_open()
+            progress(what, done, total)
+
+        with self._indexing:
+            if self._built is None:
+                key = self.fingerprint, self._stamp
+                index = load_index(key)
+                if index is None:
+                    index = index_file(self.path, unless_closed)
+                    store_index(key, index)
+                self._built = index
+                for notice in self.notices:
+                    logging.getLogger(__name__).warning("%s", notice)
+            return self._built
+
+    def _read(self, index: int) -> Frame:
+        self._check_open()
+        if index == 0:
+            return self._first.copy()
+        with self._stepping:
+            if self._stepper is None:
+                self._stepper = Stepper(self._new_cursor, self._index(), self._capacity(_STEPPING_MEMORY))
+            return self._upright(self._stepper.read(index))
+
+    def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
+        run = Run(self._new_cursor(), self._index(), indices, self._capacity(_BACKWARD_MEMORY))
+        converted = ReadAhead(lambda index: self._upright(run.take(index)), indices, depth=2)
+        with closing(converted), closing(run):
+            for index in indices:
+                yield index, converted.take(index)
+
+    def _capacity(self, memory: int) -> int:
+        return min(max(3, memory // self._picture_bytes), _MOST_PICTURES)
+
+    def _new_cursor(self) -> Cursor:
+        cursor = Cursor(self.path, self._index(), self._stamp)
+        with self._opening:
+            self._check_open()
+            self._cursors.add(cursor)
+        return cursor
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise VideoError(f"{self.path.name} has been closed.")

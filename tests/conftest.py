@@ -1,0 +1,29 @@
+"""Keeps the tests off the screen, and away from the user's own cache and settings."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+
+def pytest_configure(config):
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if hasattr(config, "workerinput"):
+        return  # Parallel workers inherit one folder, so that each network is exported once.
+    home = Path(tempfile.mkdtemp(prefix="tracklens-tests-"))
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    # The Hugging Face cache stays the user's, or every run would download the models again.
+    os.environ["TRACKLENS_CACHE"] = os.environ.get("TRACKLENS_TEST_CACHE") or str(home / "cache")
+    for kind in ("CONFIG", "DATA", "STATE"):
+        os.environ[f"XDG_{kind}_HOME"] = str(home / kind.lower())
+
+
+@pytest.fixture(scope="session")
+def shared(pytestconfig):
+    """The folder of research data beside the repository."""
+    folder = pytestconfig.rootpath.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the research data in ../shared")
+    return folder
