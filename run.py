@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+"""Run tracklens from this checkout: `python3 run.py ARGS` is `tracklens ARGS`.
+
+`python3 run.py test [PYTEST ARGS]` runs the tests. The first use makes `.venv` and installs into it, and a
+later one brings it up to date if the dependencies have changed. This file uses the standard library only.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+STAMP = VENV / "tracklens-installed.txt"
+OLDEST_PYTHON = (3, 11)
+
+
+def wanted_stamp() -> str:
+    """A digest of all that decides what is installed, and of where the editable install points."""
+    import tomllib
+
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    decisive = [
+        settings["project"],
+        settings["tool"]["hatch"],
+        CONSTRAINTS.read_text(encoding="utf-8"),
+        str(ROOT),
+    ]
+    return hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
+
+
+def succeeds(*command: object, quiet: bool = False) -> bool:
+    """Run a set-up step. Its output goes to stderr, so that stdout holds only what tracklens prints."""
+    output = subprocess.DEVNULL if quiet else sys.stderr
+    return subprocess.call([str(word) for word in command], stdout=output, stderr=output, cwd=ROOT) == 0
+
+
+def make_venv() -> None:
+    if PYTHON.exists() and succeeds(PYTHON, "-m", "pip", "--version", quiet=True):
+        return
+    if not succeeds(sys.executable, "-m", "venv", "--clear", VENV):
+        sys.exit(f"Could not make {VENV}. On Debian and Ubuntu, first run: sudo apt install python3-venv")
+
+
+def install(with_tests: bool) -> None:
+    """Make sure that `.venv` holds tracklens, and the test tools if they are needed or were there before."""
+    installed = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
+    extras = ["dev"] if with_tests or "dev" in installed else []
+    wanted = [wanted_stamp(), *extras]
+    if installed == wanted:
+        return
+    print(f"Installing tracklens into {VENV}. The first time, this takes a few minutes.", file=sys.stderr)
+    make_venv()
+    pip = (
+        PYTHON,
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        "--editable",
+        ".[dev]" if extras else ".",
+    )
+    if not succeeds(*pip, "--constraint", CONSTRAINTS.relative_to(ROOT)):
+        sys.exit(
+            f"The install failed on Python {platform.python_version()}; pip's message is above. "
+            "Run this again once it is put right. docs/install.md lists what tracklens needs."
+        )
+    STAMP.write_text(" ".join(wanted))
+
+
+def become(command: "list[str]") -> None:
+    """Hand over to `command`, so that its exit status and signals are the caller's."""
+    if os.name != "nt":
+        os.execv(command[0], command)
+    child = subprocess.Popen(command)  # Windows has no exec. Ctrl+C reaches the child through the console.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.exit(child.wait())
+
+
+def main(arguments: "list[str]") -> None:
+    testing = arguments[:1] == ["test"]
+    install(with_tests=testing)
+    if testing:
+        os.chdir(ROOT)
+        become([str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]])
+    # -P keeps Python files in the working folder from standing in for libraries.
+    become([str(PYTHON), "-P", "-m", "tracklens", *arguments])
+
+
+if __name__ == "__main__":
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"tracklens needs Python 3.11 or newer, and this is {platform.python_version()}.")
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
