@@ -11,7 +11,8 @@ import pytest
 def pytest_configure(config):
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     if hasattr(config, "workerinput"):
-        return  # Parallel workers inherit one folder, so that each network is exported once.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        return  # Parallel workers inherit one folder, and so share compiled code and exported networks.
     home = Path(tempfile.mkdtemp(prefix="tracklens-tests-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     # The Hugging Face cache stays the user's, or every run would download the models again.

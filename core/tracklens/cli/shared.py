@@ -1,5 +1,6 @@
 """Options and progress bars that several commands use."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -80,7 +81,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def _new_bar(what: str, done: int, total: int | None) -> Any:
-    on_terminal = click.get_text_stream("stderr").isatty()
+    on_terminal = sys.stderr.isatty()
     return tqdm(
         desc=what,
         initial=done,

@@ -2,12 +2,14 @@
 
 import hashlib
 import operator
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import Self, SupportsIndex
+from typing import Protocol, Self, SupportsIndex, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,22 @@ class VideoError(TracklensError):
     """A video that cannot be opened, or a frame that cannot be read."""
 
 
+class FrameIndexError(VideoError, IndexError):
+    """A frame number beyond the video's ends."""
+
+
+class VideoClosedError(VideoError):
+    def __str__(self) -> str:
+        return "The video has been closed."
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+_Reader = TypeVar("_Reader", bound=_Closable)
+
+
 class Video(ABC):
     """Upright RGB frames of one size, counted from 0. Safe to use from several threads.
 
@@ -33,7 +51,6 @@ class Video(ABC):
     `build_index` builds it beforehand, with progress.
     """
 
-    path: Path
     width: int
     height: int
     fingerprint: str
@@ -42,6 +59,12 @@ class Video(ABC):
     """How much wider than high a pixel is shown. Frames and boxes stay in stored pixels."""
     images: tuple[Path, ...] | None = None
     """An image folder's files, one a frame."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._closed = False
+        self._readers: WeakKeyDictionary[_Closable, None] = WeakKeyDictionary()  # In order of opening.
+        self._readers_lock = threading.Lock()
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
@@ -95,8 +118,12 @@ class Video(ABC):
                     raise self._no_such_frame(end)
             yield from self._read_many(indices)
 
-    def close(self) -> None:  # noqa: B027  A folder holds nothing open.
-        """Release the file and stop all reading."""
+    def close(self) -> None:
+        """Release the file. Reading and indexing under way on other threads end with a `VideoError`."""
+        with self._readers_lock:
+            self._closed = True
+        for reader in list(self._readers):
+            reader.close()
 
     def __len__(self) -> int:
         return len(self.times)
@@ -105,6 +132,7 @@ class Video(ABC):
         return True  # Not by `__len__`, which may have to build the index.
 
     def __getitem__(self, index: SupportsIndex) -> Frame:
+        self._check_open()
         index = operator.index(index)
         return self._read(self._checked(index) if index else 0)
 
@@ -126,6 +154,18 @@ class Video(ABC):
     @abstractmethod
     def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]: ...
 
+    def _closed_with_video(self, reader: _Reader) -> _Reader:
+        with self._readers_lock:
+            if not self._closed:
+                self._readers[reader] = None
+                return reader
+        reader.close()
+        raise VideoClosedError
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise VideoClosedError
+
     def _pictures(self, indices: range) -> Iterator[Frame]:
         with closing(self.frames(indices)) as frames:
             yield from (frame for _, frame in frames)
@@ -135,14 +175,10 @@ class Video(ABC):
             raise self._no_such_frame(index)
         return index % len(self)
 
-    def _no_such_frame(self, index: int) -> "FrameIndexError":
+    def _no_such_frame(self, index: int) -> FrameIndexError:
         return FrameIndexError(
             f"There is no frame {index}: {self.path.name} has frames 0 to {len(self) - 1}."
         )
-
-
-class FrameIndexError(VideoError, IndexError):
-    """A frame number beyond the video's ends."""
 
 
 def check_size(path: Path, width: int, height: int) -> None:
@@ -159,3 +195,12 @@ def content_digest(path: Path) -> str:
             file.seek(start)
             digest.update(file.read(block))
     return digest.hexdigest()[:32]
+
+
+def check_unchanged(path: Path, digest: str) -> None:
+    try:
+        unchanged = content_digest(path) == digest
+    except OSError:
+        raise VideoError(f"{path} has been moved or deleted, or can no longer be read.") from None
+    if not unchanged:
+        raise VideoError(f"{path.name} has changed on disk. Open it again.")

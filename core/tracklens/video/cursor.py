@@ -9,9 +9,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from tracklens.video.base import VideoError
+from tracklens.video.base import VideoClosedError, VideoError, check_unchanged
 from tracklens.video.index import FrameIndex
-from tracklens.video.source import Packet, Source, file_stamp, signature
+from tracklens.video.read_ahead import may_wait_for_readers
+from tracklens.video.source import Packet, Source, signature
 
 # Decoding on is cheaper than a seek to a key frame that is nearer than this.
 _SEEK_COST = 8
@@ -20,16 +21,15 @@ _SEEK_COST = 8
 class Cursor:
     """A decoder and its place in the file. `read` is quickest with rising frame numbers."""
 
-    def __init__(self, path: Path, index: FrameIndex, stamp: tuple[int, int] | None = None) -> None:
-        """`stamp` is the `file_stamp` that the index was built for."""
-        self._path, self._index, self._stamp = path, index, stamp or file_stamp(path)
+    def __init__(self, path: Path, fingerprint: str, index: FrameIndex) -> None:
+        self._path, self._fingerprint, self._index = path, fingerprint, index
+        self._source_used = False
         self._source: Source | None = None
         self._pictures: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._current: tuple[int, av.VideoFrame] | None = None
         self._wanted = -1
         self._lock = threading.Lock()
         self._closed = False
-        self.met_damage = False
 
     def read(self, frame: int) -> av.VideoFrame:
         with self._lock:
@@ -42,16 +42,15 @@ class Cursor:
                 self._current = following
             if self._current[0] != frame:
                 # Damage that the index could not see. The nearest picture stands in, so numbers never shift.
-                self._check_file()
-                self.met_damage = True
-            self.met_damage |= self._current[1].is_corrupt
+                check_unchanged(self._path, self._fingerprint)
             return self._current[1]
 
     def close(self) -> None:
         """Also stops a `read` that another thread has under way."""
         self._closed = True
-        with self._lock:
-            self._release()
+        if may_wait_for_readers():
+            with self._lock:
+                self._release()
 
     def _seek(self, frame: int) -> tuple[int, av.VideoFrame]:
         """Restart the decoder, and give its first picture, which is `frame` or an earlier one."""
@@ -73,7 +72,7 @@ class Cursor:
         self._pictures = self._decode(source, enumerate(source.packets()), 0)
         if first := next(self._pictures, None):
             return first
-        self._check_file()
+        check_unchanged(self._path, self._fingerprint)
         raise VideoError(f"Frame {frame} of {self._path.name} cannot be decoded.")
 
     def _packets_from(self, source: Source, key: int) -> Iterator[tuple[int, Packet]] | None:
@@ -107,14 +106,14 @@ class Cursor:
         can_skip = source.codec.name == "h264" and not index.damaged
         for number, packet in chain(packets, [(0, None)]):
             self._check_open()
-            if number >= len(index.offsets):
-                continue  # The file has grown since it was indexed.
+            if number > index.last_packet:
+                continue  # The stump of a truncated file.
             if can_skip:
                 source.codec.skip_frame = (
                     "NONREF" if 0 <= index.frame_of[number] < self._wanted else "DEFAULT"
                 )
             for picture in source.decode(packet, number):
-                origin = len(index.offsets) - 1 if picture.pts is None else picture.pts
+                origin = index.last_packet if picture.pts is None else picture.pts
                 follows = last + 1 < len(index) and index.packet_of[last + 1] == origin
                 frame = last + 1 if follows else int(index.frame_of[origin])
                 if frame > last:
@@ -122,9 +121,9 @@ class Cursor:
                     yield frame, picture
 
     def _open(self) -> Source:
-        self._check_file()
+        check_unchanged(self._path, self._fingerprint)
         self._release()
-        self._source = Source(self._path, parallel=not (self._index.damaged or self._index.cut_short))
+        self._source = Source(self._path, parallel=not self._index.damaged)
         self._source_used = False
         return self._source
 
@@ -136,10 +135,4 @@ class Cursor:
 
     def _check_open(self) -> None:
         if self._closed:
-            raise VideoError(f"{self._path.name} has been closed.")
-
-    def _check_file(self) -> None:
-        if not self._path.exists():
-            raise VideoError(f"{self._path} has been moved or deleted, or its drive is gone.")
-        if file_stamp(self._path) != self._stamp:
-            raise VideoError(f"{self._path.name} has changed on disk. Open it again.")
+            raise VideoClosedError

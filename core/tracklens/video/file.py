@@ -5,21 +5,20 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracklens.geometry import Frame
 from tracklens.progress import Progress, silent
-from tracklens.video.base import Video, VideoError, content_digest
+from tracklens.video.base import Video, VideoError, check_unchanged, content_digest
 from tracklens.video.cursor import Cursor
 from tracklens.video.index import FrameIndex, load_index, store_index
 from tracklens.video.indexer import index_file
 from tracklens.video.picture import Upright
 from tracklens.video.read_ahead import ReadAhead
 from tracklens.video.readers import Run, Stepper
-from tracklens.video.source import Source, file_stamp
+from tracklens.video.source import Source
 
 # Bytes of decoded pictures held for stepping, and for each backward run.
 _STEPPING_MEMORY = 288 << 20
@@ -29,7 +28,8 @@ _MOST_PICTURES = 300
 
 class VideoFile(Video):
     def __init__(self, path: Path) -> None:
-        self.path, self._stamp, self.fingerprint = path, file_stamp(path), content_digest(path)
+        super().__init__(path)
+        self.fingerprint, self._modified = content_digest(path), path.stat().st_mtime_ns
         with closing(Source(path)) as source:
             first = next(source.pictures(), None)
             aspect = float(source.stream.sample_aspect_ratio or 1)
@@ -42,9 +42,7 @@ class VideoFile(Video):
         self.pixel_aspect = 1 / aspect if self._upright.transposed else aspect
         self._built: FrameIndex | None = None
         self._stepper: Stepper | None = None
-        self._cursors: WeakSet[Cursor] = WeakSet()
-        self._closed = False
-        self._indexing, self._stepping, self._opening = threading.Lock(), threading.Lock(), threading.Lock()
+        self._indexing, self._stepping = threading.Lock(), threading.Lock()
 
     @property
     def indexed(self) -> bool:
@@ -67,10 +65,7 @@ class VideoFile(Video):
         return ()
 
     def close(self) -> None:
-        with self._opening:
-            self._closed = True
-        for cursor in list(self._cursors):
-            cursor.close()
+        super().close()
         with self._stepping:
             if self._stepper:
                 self._stepper.forget()
@@ -85,10 +80,12 @@ class VideoFile(Video):
 
         with self._indexing:
             if self._built is None:
-                key = self.fingerprint, self._stamp
+                key = self.fingerprint, self._modified
                 index = load_index(key)
                 if index is None:
-                    index = index_file(self.path, unless_closed)
+                    check_unchanged(self.path, self.fingerprint)
+                    index = index_file(self.path, self.fingerprint, unless_closed)
+                    check_unchanged(self.path, self.fingerprint)
                     store_index(key, index)
                 self._built = index
                 for notice in self.notices:
@@ -96,7 +93,6 @@ class VideoFile(Video):
             return self._built
 
     def _read(self, index: int) -> Frame:
-        self._check_open()
         if index == 0:
             return self._first.copy()
         with self._stepping:
@@ -106,7 +102,9 @@ class VideoFile(Video):
 
     def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
         run = Run(self._new_cursor(), self._index(), indices, self._capacity(_BACKWARD_MEMORY))
+        self._closed_with_video(run)
         converted = ReadAhead(lambda index: self._upright(run.take(index)), indices, depth=2)
+        self._closed_with_video(converted)
         with closing(converted), closing(run):
             for index in indices:
                 yield index, converted.take(index)
@@ -115,12 +113,4 @@ class VideoFile(Video):
         return min(max(3, memory // self._picture_bytes), _MOST_PICTURES)
 
     def _new_cursor(self) -> Cursor:
-        cursor = Cursor(self.path, self._index(), self._stamp)
-        with self._opening:
-            self._check_open()
-            self._cursors.add(cursor)
-        return cursor
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise VideoError(f"{self.path.name} has been closed.")
+        return self._closed_with_video(Cursor(self.path, self.fingerprint, self._index()))

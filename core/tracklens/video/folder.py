@@ -73,7 +73,8 @@ class ImageFolder(Video):
     images: tuple[Path, ...]
 
     def __init__(self, path: Path, images: Sequence[Path]) -> None:
-        self.path, self.images = path, tuple(images)
+        super().__init__(path)
+        self.images = tuple(images)
         self.height, self.width = read_image(images[0]).shape[:2]
         self.fingerprint = f"{content_digest(images[0])}/{images[0].name}"
 
@@ -104,6 +105,6 @@ class ImageFolder(Video):
         return image
 
     def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
-        with closing(ReadAhead(self._read, indices, depth=4, threads=2)) as ahead:
+        with closing(self._closed_with_video(ReadAhead(self._read, indices, depth=4, threads=2))) as ahead:
             for index in indices:
                 yield index, ahead.take(index)

@@ -33,9 +33,15 @@ class FrameIndex:
     times: NDArray[np.float64]
     cut_short: bool
     damaged: bool
+    """Whether the decoder stumbles on the way to some frame."""
 
     def __len__(self) -> int:
         return len(self.packet_of)
+
+    @cached_property
+    def last_packet(self) -> int:
+        """The last packet that gives a frame."""
+        return int(self.packet_of.max())
 
     @cached_property
     def frame_of(self) -> NDArray[np.int64]:
@@ -52,7 +58,7 @@ class FrameIndex:
 
     def entry_for(self, frame: int) -> int:
         """The last entry at or before `frame`. An open GOP's leading frames so fall to the GOP before."""
-        return int(self.entries[max(0, np.searchsorted(self.entries, frame, side="right") - 1)])
+        return int(self.entries[max(0, int(np.searchsorted(self.entries, frame, side="right")) - 1)])
 
     def identify(self, offset: int | None, signature: int) -> int | None:
         """The number of the only packet with this offset and signature."""
@@ -69,9 +75,7 @@ class FrameIndex:
 
 def load_index(key: object) -> FrameIndex | None:
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), _cache_path(key).open("rb") as file:
-        return FrameIndex(
-            **{name: array if array.ndim else bool(array) for name, array in np.load(file).items()}
-        )
+        return FrameIndex(**{name: array[()] for name, array in np.load(file).items()})
     return None
 
 

@@ -25,13 +25,15 @@ _ONE_FRAME_A_PACKET = {"av1", "gif", "h264", "hevc", "mpeg1video", "mpeg2video",
 _HEADERS_CAN_BE_CHECKED = {"h264", "hevc"}
 
 
-def index_file(path: Path, progress: Progress) -> FrameIndex:
+def index_file(path: Path, fingerprint: str, progress: Progress) -> FrameIndex:
     with closing(Source(path)) as source:
         scan = _Scan(path, source, progress)
     if scan.plain:
         shown = np.flatnonzero(scan.shown)
         index = scan.index(shown[np.argsort(np.asarray(scan.stamps)[shown])])
-        if _decoder_agrees(path, index):
+        if _head_agrees(path, index) and (
+            not (scan.is_stream or scan.cut_short) or _tail_agrees(Cursor(path, fingerprint, index), index)
+        ):
             return index
     sound = not (scan.damaged or scan.cut_short)
     packet_of, flawed = _decode_all(path, len(scan.offsets), progress, parallel=sound)
@@ -55,7 +57,7 @@ class _Scan:
             self.plain = False  # AVI does not store the order of showing.
         self.damaged = self.cut_short = False
         self._read(path, source, progress)
-        self.plain &= not (self.damaged or self.cut_short) and any(self.shown)
+        self.plain &= not self.damaged and any(self.shown)
         self.plain &= bool((np.diff(np.sort(self.stamps), prepend=-np.inf) > 0).all())
 
     def _read(self, path: Path, source: Source, progress: Progress) -> None:
@@ -87,6 +89,7 @@ class _Scan:
                 packet.pts, packet.dts = pts, dts
             if packet.is_corrupt or source.refused > refused:
                 flaws.append(number)
+                self.shown[-1] &= source.refused == refused
         self.cut_short = (
             source.read_failed
             or len(self.offsets) - 1 in flaws
@@ -149,16 +152,21 @@ def _is_superframe(data: memoryview) -> bool:
     return len(data) >= length and data[-length] == data[-1]
 
 
-def _decoder_agrees(path: Path, index: FrameIndex) -> bool:
-    """Whether the ends decode as indexed. That is where cutting leaves frames without a reference."""
+def _head_agrees(path: Path, index: FrameIndex) -> bool:
+    """Whether the first frames decode as indexed. A cut leaves some there without their references."""
     with closing(Source(path, parallel=True)) as source:
         head = [picture.pts for picture in islice(source.pictures(), _CHECKED_FRAMES)]
-        if source.refused or head != index.packet_of[:_CHECKED_FRAMES].tolist():
-            return False
-        if not source.is_stream:
-            return True
-    with closing(Cursor(path, index)) as cursor:
-        return cursor.read(len(index) - 1).pts == index.packet_of[-1] and not cursor.met_damage
+        return not source.refused and head == index.packet_of[:_CHECKED_FRAMES].tolist()
+
+
+def _tail_agrees(cursor: Cursor, index: FrameIndex) -> bool:
+    """Whether the last frames decode as indexed. A file may end in the middle of one."""
+    with closing(cursor):
+        for frame in range(len(index))[-_CHECKED_FRAMES:]:
+            picture = cursor.read(frame)
+            if picture.pts != index.packet_of[frame] or (picture.is_corrupt and not index.cut_short):
+                return False
+    return True
 
 
 def _decode_all(

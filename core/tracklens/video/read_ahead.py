@@ -1,11 +1,20 @@
 """Reading frames on other threads before they are needed."""
 
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Generic, TypeVar
 
+from tracklens.video.base import VideoClosedError
+
 T = TypeVar("T")
+_THREAD_NAME = "tracklens-read"
+
+
+def may_wait_for_readers() -> bool:
+    """False on a reader's thread, where the garbage collector may close an abandoned generator."""
+    return not threading.current_thread().name.startswith(_THREAD_NAME)
 
 
 class ReadAhead(Generic[T]):
@@ -16,18 +25,25 @@ class ReadAhead(Generic[T]):
 
     def __init__(self, read: Callable[[int], T], order: Iterable[int], depth: int, threads: int = 1) -> None:
         self._read, self._order, self._depth = read, iter(order), depth
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="tracklens-read")
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
         self._pending: dict[int, Future[T]] = {}
+        self._closed = False
         self._top_up()
 
     def take(self, index: int) -> T:
-        result = self._pending.pop(index).result()
-        self._top_up()
+        try:
+            result = self._pending.pop(index).result()
+            self._top_up()
+        except (KeyError, CancelledError, RuntimeError):
+            if self._closed:  # By another thread, at any point above.
+                raise VideoClosedError from None
+            raise
         return result
 
     def close(self) -> None:
-        self._order = iter(())
-        self._pool.shutdown(cancel_futures=True)
+        self._closed = True
+        if may_wait_for_readers():
+            self._pool.shutdown(cancel_futures=True)
         self._pending.clear()
 
     def _top_up(self) -> None:

@@ -73,7 +73,7 @@ def sample_frames(progress: Progress = silent) -> Iterator[Frame]:
     ):
         progress("Rendering the sample", number, FRAMES)
         pan = (1 - np.cos(np.pi * number / FRAMES)) / 2
-        frame = crop(scene, Box(4 + 36 * pan, 84 - 30 * pan, 592, 333), WIDTH, HEIGHT)
+        frame = crop(scene, Box(14 - 14 * pan, 88 - 36 * pan, 592, 333), WIDTH, HEIGHT)
         _paste(frame, twin, look_alike, tilt=7 * np.sin(number / 19))
         _paste(frame, cat, target, tilt=6 * np.sin(number / 23))
         _paste(frame, pillar, _PILLAR)
@@ -99,12 +99,12 @@ def _framed(photo: NDArray[np.generic]) -> Frame:
 
 
 def _pillar(bricks: Frame) -> Frame:
-    """The photo of paving as RGBA, turned on its side, tinted, and shaded to look round."""
+    """The photo of paving as RGBA, turned on its side and shaded to look round."""
     width, height = int(_PILLAR.w), int(_PILLAR.h)
     grey = cv2.resize(bricks.T[:, 150:218], (width, height), interpolation=cv2.INTER_AREA).astype(float)
     shade = 0.55 + 0.55 * np.sin(np.linspace(0.5, 2.9, width))
-    colour = np.clip((grey * shade)[..., None] * (0.85, 1.1, 1.0), 0, 255)
-    return np.dstack([colour, np.full((height, width), 255)]).astype(np.uint8)
+    shaded = np.clip(grey * shade, 0, 255)
+    return np.dstack([shaded, shaded, shaded, np.full((height, width), 255)]).astype(np.uint8)
 
 
 def _paste(frame: Frame, sprite: Frame, box: Box, tilt: float = 0.0) -> None:

@@ -23,11 +23,6 @@ _OPEN_OPTIONS = {
 }
 
 
-def file_stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
-
-
 def signature(packet: Packet) -> int:
     """With its byte offset, this tells which packet a seek has landed on."""
     return zlib.crc32(memoryview(packet)[:256], packet.size)
@@ -61,7 +56,7 @@ class Source:
         self.is_stream = self.format in _STREAM_FORMATS
         self.codec = self.stream.codec_context
         self.codec.options = {"max_pixels": str(MAX_PIXELS)}
-        self.codec.thread_type = "AUTO" if parallel else "NONE"  # type: ignore[assignment]
+        self.codec.thread_type = "AUTO" if parallel else "NONE"
         threads = os.environ.get("OMP_NUM_THREADS", "")
         self.codec.thread_count = int(threads) if threads.isdigit() else min(os.cpu_count() or 1, 6)
         self.read_failed = False
