@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,16 @@ from tracklens.video.cursor import Cursor
 from tracklens.video.index import FrameIndex, load_index, store_index
 from tracklens.video.indexer import index_file
 from tracklens.video.picture import Upright
-from tracklens.video.read_ahead import ReadAhead
+from tracklens.video.read_ahead import ReadAhead, may_wait_for_readers
 from tracklens.video.readers import Run, Stepper
 from tracklens.video.source import Source
 
-# Bytes of decoded pictures held for stepping, and for each backward run.
-_STEPPING_MEMORY = 288 << 20
-_BACKWARD_MEMORY = 600 << 20
+# Bytes of decoded pictures held for stepping, and for a backward run.
+_STEPPING_MEMORY = 384 << 20
+_BACKWARD_MEMORY = 512 << 20
 _MOST_PICTURES = 300
+# With pictures of more bytes than this, as at 4K, stepping leaves its memory to a backward run.
+_LARGE_PICTURE = 8 << 20
 
 
 class VideoFile(Video):
@@ -42,7 +44,8 @@ class VideoFile(Video):
         self.pixel_aspect = 1 / aspect if self._upright.transposed else aspect
         self._built: FrameIndex | None = None
         self._stepper: Stepper | None = None
-        self._indexing, self._stepping = threading.Lock(), threading.Lock()
+        self._backward_runs = 0
+        self._indexing, self._stepping = threading.Lock(), threading.RLock()
 
     @property
     def indexed(self) -> bool:
@@ -67,8 +70,7 @@ class VideoFile(Video):
     def close(self) -> None:
         super().close()
         with self._stepping:
-            if self._stepper:
-                self._stepper.forget()
+            self._drop_stepper()
 
     def _index(self, progress: Progress = silent) -> FrameIndex:
         if self._built is not None:
@@ -97,17 +99,42 @@ class VideoFile(Video):
             return self._first.copy()
         with self._stepping:
             if self._stepper is None:
-                self._stepper = Stepper(self._new_cursor, self._index(), self._capacity(_STEPPING_MEMORY))
+                crowded = self._backward_runs and self._picture_bytes > _LARGE_PICTURE
+                capacity = 1 if crowded else self._capacity(_STEPPING_MEMORY)
+                self._stepper = Stepper(self._new_cursor, self._index(), capacity)
             return self._upright(self._stepper.read(index))
 
     def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
-        run = Run(self._new_cursor(), self._index(), indices, self._capacity(_BACKWARD_MEMORY))
-        self._closed_with_video(run)
-        converted = ReadAhead(lambda index: self._upright(run.take(index)), indices, depth=2)
-        self._closed_with_video(converted)
-        with closing(converted), closing(run):
-            for index in indices:
-                yield index, converted.take(index)
+        with self._room_for(indices) as capacity:
+            run = self._closed_with_video(Run(self._new_cursor(), self._index(), indices, capacity))
+            converted = ReadAhead(lambda index: self._upright(run.take(index)), indices, depth=2)
+            with closing(self._closed_with_video(converted)), closing(run):
+                for index in indices:
+                    yield index, converted.take(index)
+
+    @contextmanager
+    def _room_for(self, indices: Sequence[int]) -> Iterator[int]:
+        """How many pictures a run may hold. Each further backward run gets half as many."""
+        capacity = self._capacity(_BACKWARD_MEMORY >> self._backward_runs)
+        if indices[0] <= indices[-1]:
+            yield capacity
+            return
+        self._count_backward_runs(+1)
+        try:
+            yield capacity
+        finally:
+            self._count_backward_runs(-1)
+
+    def _count_backward_runs(self, change: int) -> None:
+        self._backward_runs += change
+        if self._picture_bytes > _LARGE_PICTURE and may_wait_for_readers():
+            with self._stepping:
+                self._drop_stepper()
+
+    def _drop_stepper(self) -> None:
+        if self._stepper:
+            self._stepper.close()
+        self._stepper = None
 
     def _capacity(self, memory: int) -> int:
         return min(max(3, memory // self._picture_bytes), _MOST_PICTURES)

@@ -21,6 +21,7 @@ from tracklens.video.index import FrameIndex
 from tracklens.video.source import Packet, Source, signature
 
 _CHECKED_FRAMES = 12
+_PIXELS_DECODED_IN_A_BLINK = 50_000_000
 _ONE_FRAME_A_PACKET = {"av1", "gif", "h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9"}
 _HEADERS_CAN_BE_CHECKED = {"h264", "hevc"}
 
@@ -57,6 +58,10 @@ class _Scan:
             self.plain = False  # AVI does not store the order of showing.
         self.damaged = self.cut_short = False
         self._read(path, source, progress)
+        # Only decoding finds all damage, so a small file gets that.
+        self.plain &= (
+            len(self.offsets) * source.stream.width * source.stream.height > _PIXELS_DECODED_IN_A_BLINK
+        )
         self.plain &= not self.damaged and any(self.shown)
         self.plain &= bool((np.diff(np.sort(self.stamps), prepend=-np.inf) > 0).all())
 

@@ -1,5 +1,7 @@
 """The ways of moving through an indexed file: along a run of frames, or wherever the user steps."""
 
+import ctypes
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
@@ -37,6 +39,13 @@ class Run:
     def close(self) -> None:
         self._cursor.close()
         self._ahead.close()
+        _give_memory_back()
+
+
+def _give_memory_back() -> None:
+    """glibc keeps freed pictures in their decoding thread's heap, out of the next run's reach."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _in_blocks(falling: Sequence[int], index: FrameIndex, size: int) -> Iterator[int]:
@@ -58,14 +67,15 @@ class Stepper:
     def __init__(self, new_cursor: Callable[[], Cursor], index: FrameIndex, capacity: int) -> None:
         self._new_cursor, self._index, self._capacity = new_cursor, index, capacity
         self._cursor = new_cursor()
-        self._kept: deque[av.VideoFrame] = deque(maxlen=max(1, capacity // 3))
+        self._kept: deque[av.VideoFrame] = deque(maxlen=max(1, capacity // 4))
         self._first_kept = 0
         self._behind: Run | None = None
         """The frames before the kept ones."""
         self._last = 0
 
     def read(self, frame: int) -> av.VideoFrame:
-        backward, self._last = 0 < self._last - frame <= _LONGEST_STEP, frame
+        backward = 0 < self._last - frame <= _LONGEST_STEP and self._capacity > 1
+        self._last = frame
         try:
             if frame < self._first_kept and backward:
                 self._extend_back(frame)
@@ -74,11 +84,16 @@ class Stepper:
             elif backward and self._first_kept:
                 self._read_behind()
         except VideoError:
-            self.forget()
+            self._forget()
             raise
         return self._kept[frame - self._first_kept]
 
-    def forget(self) -> None:
+    def close(self) -> None:
+        self._forget()
+        self._cursor.close()
+        _give_memory_back()
+
+    def _forget(self) -> None:
         self._stop_behind()
         self._kept.clear()
         self._first_kept = 0
@@ -101,7 +116,7 @@ class Stepper:
     def _read_behind(self) -> Run:
         if self._behind is None:
             frames = range(self._first_kept)[::-1]
-            self._behind = Run(self._new_cursor(), self._index, frames, self._capacity * 2 // 3)
+            self._behind = Run(self._new_cursor(), self._index, frames, self._capacity * 3 // 4)
         return self._behind
 
     def _stop_behind(self) -> None:

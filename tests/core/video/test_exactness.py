@@ -8,7 +8,7 @@ import pytest
 
 from support.clips import frame_number, numbered_clip
 from tracklens import open_video
-from tracklens.video import file
+from tracklens.video import file, indexer
 
 COUNT = 70
 
@@ -50,7 +50,10 @@ CLIPS = {
     "raw.m2v": mpeg("mpeg2video"),
     "mpeg4.avi": mpeg("mpeg4"),
     "mpeg4.mov": mpeg("mpeg4"),
-    "vp8.webm": {"codec": "libvpx", "options": {"g": "30", "auto-alt-ref": "1", "lag-in-frames": "16"}},
+    "vp8.webm": {
+        "codec": "libvpx",
+        "options": {"g": "30", "cpu-used": "8", "auto-alt-ref": "1", "lag-in-frames": "16"},
+    },
     "vp9.webm": {"codec": "libvpx-vp9", "options": {"g": "30", "cpu-used": "5"}},
     "av1.mkv": {"codec": "libsvtav1", "options": {"g": "16", "preset": "12"}},
     "windows.wmv": {"codec": "wmv2", "options": {"g": "15"}},
@@ -88,8 +91,9 @@ def assert_exact(path, same=np.array_equal):
 
 
 @pytest.fixture(autouse=True)
-def little_memory(monkeypatch):
-    """Room for fewer pictures than a GOP has, as at 4K. Else nothing would be decoded twice."""
+def as_if_large(monkeypatch):
+    """Small clips treated as large ones: indexed from their packets, with room for less than a GOP."""
+    monkeypatch.setattr(indexer, "_PIXELS_DECODED_IN_A_BLINK", 0)
     monkeypatch.setattr(file, "_MOST_PICTURES", 9)
     monkeypatch.setenv("SVT_LOG", "1")
 
@@ -144,3 +148,24 @@ def test_frames_that_damage_destroyed_are_left_out(tmp_path):
     numbers, notices = assert_exact(path)
     assert len(numbers) == COUNT - 1
     assert "damaged" in notices[0]
+
+
+def test_damage_that_the_index_missed_shifts_no_frame(tmp_path):
+    path = numbered_clip(tmp_path / "clip.avi", COUNT, **CLIPS["mjpeg.avi"])
+    with av.open(path) as container:
+        victim = list(container.demux(video=0))[36]
+    with path.open("r+b") as clip:
+        clip.seek(victim.pos)
+        clip.write(bytes(victim.size))
+    with open_video(path) as video:
+        expected = [*range(36), 37, *range(37, COUNT)]
+        assert [frame_number(frame) for frame in video] == expected
+        assert [frame_number(frame) for frame in reversed(video)] == expected[::-1]
+
+
+def test_stepping_goes_on_while_a_backward_run_has_its_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(file, "_LARGE_PICTURE", 0)
+    with open_video(numbered_clip(tmp_path / "clip.mp4", COUNT)) as video:
+        for index, frame in video.frames(range(50, 20, -1)):
+            assert frame_number(frame) == frame_number(video[index]) == index
+        assert frame_number(video[20]) == 20

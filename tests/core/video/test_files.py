@@ -109,7 +109,8 @@ def test_the_index_is_cached_until_the_file_changes(clip, tmp_path, monkeypatch)
     assert len(open_video(numbered_clip(clip, 20))) == 20
 
 
-def test_a_sound_file_is_indexed_without_decoding_it(clip):
+def test_a_large_sound_file_is_indexed_without_decoding_it(clip, monkeypatch):
+    monkeypatch.setattr(indexer, "_PIXELS_DECODED_IN_A_BLINK", 0)
     steps = set()
     open_video(clip).build_index(lambda what, done, total: steps.add(what))
     assert steps == {"Indexing the video"}
