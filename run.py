@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Run tracklens from this checkout: `python3 run.py ARGS` is `tracklens ARGS`.
 
-`python3 run.py test [PYTEST ARGS]` runs the tests. The first use makes `.venv` and installs into it, and a
-later one brings it up to date if the dependencies have changed. This file uses the standard library only.
+`python3 run.py test [PYTEST ARGS]` runs the tests, and `python3 run.py bundle` builds the desktop bundle.
+The first use makes `.venv` and installs into it, and a later one brings it up to date if the dependencies
+have changed. This file uses the standard library only.
 """
 
 import hashlib
@@ -49,25 +50,17 @@ def make_venv() -> None:
         sys.exit(f"Could not make {VENV}. On Debian and Ubuntu, first run: sudo apt install python3-venv")
 
 
-def install(with_tests: bool) -> None:
-    """Make sure that `.venv` holds tracklens, and the test tools if they are needed or were there before."""
+def install(*needed_extras: str) -> None:
+    """Make sure that `.venv` holds tracklens, with these extras and any that it had before."""
     installed = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
-    extras = ["dev"] if with_tests or "dev" in installed else []
+    extras = sorted({*installed[1:], *needed_extras})
     wanted = [wanted_stamp(), *extras]
     if installed == wanted:
         return
     print(f"Installing tracklens into {VENV}. The first time, this takes a few minutes.", file=sys.stderr)
     make_venv()
-    pip = (
-        PYTHON,
-        "-m",
-        "pip",
-        "install",
-        "--disable-pip-version-check",
-        "--editable",
-        ".[dev]" if extras else ".",
-    )
-    if not succeeds(*pip, "--constraint", CONSTRAINTS.relative_to(ROOT)):
+    target = f".[{','.join(extras)}]" if extras else "."
+    if not succeeds(PYTHON, "-m", "pip", "install", "-c", CONSTRAINTS.relative_to(ROOT), "-e", target):
         sys.exit(
             f"The install failed on Python {platform.python_version()}; pip's message is above. "
             "Run this again once it is put right. docs/install.md lists what tracklens needs."
@@ -75,8 +68,10 @@ def install(with_tests: bool) -> None:
     STAMP.write_text(" ".join(wanted))
 
 
-def become(command: "list[str]") -> None:
-    """Hand over to `command`, so that its exit status and signals are the caller's."""
+def run_module(*arguments: str) -> None:
+    """Hand over to `.venv`'s Python, so that its exit status and signals are the caller's."""
+    # -P keeps files in the working folder from standing in for libraries.
+    command = [str(PYTHON), "-P", "-m", *arguments]
     if os.name != "nt":
         os.execv(command[0], command)
     child = subprocess.Popen(command)  # Windows has no exec. Ctrl+C reaches the child through the console.
@@ -84,20 +79,25 @@ def become(command: "list[str]") -> None:
     sys.exit(child.wait())
 
 
-def main(arguments: "list[str]") -> None:
-    testing = arguments[:1] == ["test"]
-    install(with_tests=testing)
-    if testing:
+def main(*arguments: str) -> None:
+    command, rest = arguments[:1], arguments[1:]
+    if command == ("test",):
+        install("dev")
         os.chdir(ROOT)
-        become([str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]])
-    # -P keeps Python files in the working folder from standing in for libraries.
-    become([str(PYTHON), "-P", "-m", "tracklens", *arguments])
+        run_module("pytest", "--numprocesses=auto", "--maxprocesses=4", *rest)
+    elif command == ("bundle",):
+        install("bundle")
+        os.chdir(ROOT)
+        run_module("PyInstaller", "--noconfirm", *rest, "packaging/tracklens.spec")
+    else:
+        install()
+        run_module("tracklens", *arguments)
 
 
 if __name__ == "__main__":
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"tracklens needs Python 3.11 or newer, and this is {platform.python_version()}.")
     try:
-        main(sys.argv[1:])
+        main(*sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)

@@ -17,8 +17,8 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     # The Hugging Face cache stays the user's, or every run would download the models again.
     os.environ["TRACKLENS_CACHE"] = os.environ.get("TRACKLENS_TEST_CACHE") or str(home / "cache")
-    for kind in ("CONFIG", "DATA", "STATE"):
-        os.environ[f"XDG_{kind}_HOME"] = str(home / kind.lower())
+    os.environ["TRACKLENS_HOME"] = str(home / "home")
+    os.environ["XDG_CONFIG_HOME"] = str(home / "config")  # Qt's file dialog keeps its history there.
 
 
 @pytest.fixture(scope="session")

@@ -46,36 +46,31 @@ QT_ON_X11 = (
 _INSTALL = {"apt": "sudo apt install", "dnf": "sudo dnf install", "pacman": "sudo pacman -S"}
 
 
-def missing_libraries_message(libraries: tuple[Library, ...]) -> str | None:
-    """Which of `libraries` cannot be loaded and how to install them, or None if all can."""
-    missing = [library for library in libraries if sys.platform == "linux" and not _loads(library.file)]
-    if not missing:
-        return None
-    manager = next(filter(shutil.which, _INSTALL), "apt")
-    packages = dict.fromkeys(getattr(library, manager) for library in missing)
-    return (
-        f"These system libraries are missing: {', '.join(library.file for library in missing)}.\n"
-        f"Install them with: {_INSTALL[manager]} {' '.join(packages)}"
-    )
+def require(libraries: tuple[Library, ...]) -> None:
+    """Raise an error that says how to install those of `libraries` that cannot be loaded."""
+    if missing := [library for library in libraries if sys.platform == "linux" and not _loads(library.file)]:
+        manager = next(filter(shutil.which, _INSTALL), "apt")
+        packages = dict.fromkeys(getattr(library, manager) for library in missing)
+        raise TracklensError(
+            f"These system libraries are missing: {', '.join(library.file for library in missing)}.\n"
+            f"Install them with: {_INSTALL[manager]} {' '.join(packages)}"
+        )
 
 
-def require_libraries(*, window: bool) -> None:
+def require_for_window() -> None:
     """Raise now what would otherwise be an import error, or Qt aborting the process."""
-    platform = _qt_platform() if window else None
-    needed = OPENCV + (QT if window else ()) + (QT_ON_X11 if platform == "xcb" else ())
-    if message := missing_libraries_message(needed):
-        raise TracklensError(message)
-    if platform == "xcb" and not os.environ.get("DISPLAY"):
+    # On Wayland, Qt falls back to X11 where it must.
+    on_x11 = sys.platform == "linux" and os.environ.get("QT_QPA_PLATFORM", "") in ("", "xcb")
+    require(OPENCV + QT + (QT_ON_X11 if on_x11 else ()))
+    if on_x11 and not has_screen():
         raise TracklensError(
             "There is no screen to open the window on: DISPLAY is not set. "
             "The commands that `tracklens --help` lists need none."
         )
 
 
-def _qt_platform() -> str | None:
-    if sys.platform != "linux":
-        return None
-    return os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+def has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def _loads(file: str) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from tracklens import system
 from tracklens.errors import ModelUnavailableError, TracklensError
-from tracklens.system import require_libraries
 
 # Each is the function of the same name in the module of the same name.
 COMMANDS = {
@@ -21,6 +21,7 @@ COMMANDS = {
     "doctor": "Show versions, device, models and missing system libraries.",
 }
 _INTERRUPTED = 130
+_NO_DOWNLOAD = "siamfc-redetect"
 
 
 @click.command(options_metavar="")
@@ -29,7 +30,7 @@ def window(path: Path | None) -> None:
     """Open the window, on a video, an image folder or a project."""
     from importlib.metadata import entry_points
 
-    require_libraries(window=True)
+    system.require_for_window()
     sys.exit(entry_points(group="tracklens.window")["main"].load()(path))
 
 
@@ -41,7 +42,7 @@ class _Commands(click.Group):
         if name not in COMMANDS:
             return None
         if name != "doctor":
-            require_libraries(window=False)
+            system.require(system.OPENCV)
         command: click.Command = getattr(import_module(f"tracklens.cli.{name}"), name)
         return command
 
@@ -62,8 +63,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ModelUnavailableError as error:
-            offer = "To track without this model, use --tracker siamfc-redetect."
-            raise click.ClickException(f"{error}\n{offer}") from None
+            how = f"\nTo do that, add: --tracker {_NO_DOWNLOAD}" if _NO_DOWNLOAD in str(error) else ""
+            raise click.ClickException(f"{error}{how}") from None
         except TracklensError as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
