@@ -1,5 +1,17 @@
 from .errors import TracklensError as TracklensError
 from .geometry import Box as Box
+from .labelling.fill import FillJob as FillJob
+from .labelling.follow import FollowJob as FollowJob
+from .labelling.job import Observer as Observer
+from .labelling.job import Setup as Setup
+from .project import Attribute as Attribute
+from .project import AttributeKind as AttributeKind
+from .project import Label as Label
+from .project import OnConflict as OnConflict
+from .project import Project as Project
+from .project import Source as Source
+from .project import Visibility as Visibility
+from .project import open_project as open_project
 from .trackers.parameters import Parameters as Parameters
 from .trackers.parameters import setting as setting
 from .trackers.protocol import State as State

@@ -27,6 +27,10 @@ class ProjectWriteError(ProjectError):
     """An edit was not stored, and so was not made. `Project.move_to` carries on in another place."""
 
 
+class ReadOnlyPlaceError(ProjectWriteError):
+    """The project file, or its folder, is write-protected."""
+
+
 class DifferentVideoError(ProjectError):
     """The video is not the one that the labels were made on."""
 

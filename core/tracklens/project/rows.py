@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tracklens.geometry import Box
 
-MAX_FRAMES = 2**31 - 1
+MAX_FRAMES = 10_000_000
+"""Frame numbers stay below this: 46 hours at 60 frames a second."""
 
 
 class Source(IntEnum):
@@ -112,3 +113,26 @@ def is_users(rows: Rows) -> NDArray[np.bool_]:
 def is_key(rows: Rows) -> NDArray[np.bool_]:
     """A drawn or imported box."""
     return np.asarray(rows["source"] <= Source.IMPORTED.value) & has_box(rows)
+
+
+def overlay(under: Rows, over: Rows) -> Rows:
+    """Both, in frame order; where both have a frame, `over`'s row."""
+    if not len(under):
+        return over
+    kept = under.compress(~np.isin(under["frame"], over["frame"]))
+    both = np.frombuffer(kept.tobytes() + over.tobytes(), ROW)
+    return both.take(both["frame"].argsort(kind="stable"))
+
+
+def absent_from(rows: Rows, others: Rows) -> NDArray[np.bool_]:
+    """Which of `rows` have no identical row among `others`. Both are in frame order."""
+    if not len(others):
+        return np.ones(len(rows), np.bool_)
+    facing = others.take(others["frame"].searchsorted(rows["frame"]), mode="clip")
+    raw = f"V{ROW.itemsize}"  # As bytes, NaN equals NaN.
+    return np.asarray(rows.view(raw) != facing.view(raw))
+
+
+def editable(rows: Rows) -> Rows:
+    """A copy that can be changed. Copying as bytes is many times faster than field by field."""
+    return np.frombuffer(bytearray(rows.data), ROW) if len(rows) else NO_ROWS.copy()

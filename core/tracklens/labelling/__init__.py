@@ -1,0 +1,1 @@
+"""Jobs that join video, tracker and project: follow, fill, review and batch."""

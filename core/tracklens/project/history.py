@@ -1,0 +1,68 @@
+"""Undo steps. A run's step keeps growing while later edits pile up on it, so a step may be undone in part."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+
+from tracklens.project.blocks import Block, block_of, joined
+from tracklens.project.draft import Address, Draft, Revision
+from tracklens.project.rows import absent_from, is_users, overlay
+
+
+@dataclass(eq=False)
+class UndoStep:
+    name: str
+    edits: dict[Address, Revision] = field(default_factory=dict)
+    """What the user changed."""
+    writes: dict[Address, list[Revision]] = field(default_factory=dict)
+    """What the step's runs changed after that: several revisions of a block where an edit came between."""
+    runs: set[int] = field(default_factory=set)
+
+    @property
+    def tracks(self) -> set[tuple[int, int]]:
+        return tracks_at(self.edits.keys() | self.writes.keys())
+
+    def continues(self, address: Address, revision: Revision) -> bool:
+        """Whether `revision` replaces a block that this step's runs wrote, and that undo will never need."""
+        return address in self.writes and self.writes[address][-1].after is revision.before
+
+    def add_writes(self, revisions: dict[Address, Revision]) -> None:
+        for address, revision in revisions.items():
+            if self.continues(address, revision):
+                revision = Revision(self.writes[address].pop().before, revision.after)
+            self.writes.setdefault(address, []).append(revision)
+
+    def revert(self, draft: Draft) -> None:
+        for address, revisions in self.writes.items():
+            draft.put(address, self._without_runs(draft.get(address), revisions))
+        for address, (before, after) in self.edits.items():
+            now = draft.get(address)
+            exact = len(address) < 3 or now is after
+            draft.put(address, before if exact else _restored(now, before, _changed_frames(before, after)))
+
+    def _without_runs(self, block: Block | None, revisions: list[Revision]) -> Block | None:
+        if len(revisions) == 1 and block is revisions[0].after:
+            return cast(Block | None, revisions[0].before)
+        rows = joined([block])
+        owned = set(rows["frame"][np.isin(rows["run"], list(self.runs)) & ~is_users(rows)].tolist())
+        for before, after in reversed(revisions):
+            block = _restored(block, before, owned & _changed_frames(before, after))
+        return block
+
+
+def tracks_at(addresses: set[Address]) -> set[tuple[int, int]]:
+    """The layers and tracks that the addresses belong to."""
+    return {(address[0], address[1]) for address in addresses if len(address) > 1}
+
+
+def _changed_frames(before: Block | None, after: Block | None) -> set[int]:
+    old, new = joined([before]), joined([after])
+    return {*old["frame"][absent_from(old, new)].tolist(), *new["frame"][absent_from(new, old)].tolist()}
+
+
+def _restored(block: Block | None, earlier: Block | None, frames: set[int]) -> Block | None:
+    """`block`, with what `earlier` had on `frames`."""
+    now, then = joined([block]), joined([earlier])
+    kept = now.compress(~np.isin(now["frame"], list(frames)))
+    return block_of(overlay(kept, then.compress(np.isin(then["frame"], list(frames)))))
