@@ -1,0 +1,119 @@
+"""The event log, and the choice of events that pause a run."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton
+
+from tracklens.diagnostics import EventKind
+from tracklens.recordings.history import Logged, events_near, spans
+from tracklens.recordings.table import event_text
+from tracklens_gui.actions import Action
+from tracklens_gui.messages import plain_label, plain_tip
+from tracklens_gui.panels.feed import Feed
+from tracklens_gui.panels.listing import Listing
+from tracklens_gui.panels.page import Page
+from tracklens_gui.panels.refresher import Refresher, Work
+from tracklens_gui.theme import series_colour
+
+_FRAMES_EACH_SIDE = 200
+_REST_MS = 500
+
+
+class EventLog(Page):
+    """Lists the events on either side of the playhead, so that its size does not depend on the run's."""
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__()
+        self._feed, self._session = feed, feed.session
+        # A template may be updated on every frame, which would bury the rest.
+        self.kinds = set(EventKind) - {EventKind.TEMPLATE_UPDATED}
+        self._chosen: Logged | None = None
+        self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
+        self.listing = Listing("Events", {"Frame": "0000000", "Event": ""}, _cells, swatch=_swatch)
+        self.listing.setToolTip(plain_tip("What happened in the selected object's runs. Click to go there."))
+        self._empty = plain_label("No events. Track an object to fill this log.", muted=True, wrap=True)
+        buttons = QHBoxLayout()
+        buttons.addWidget(_chooser("Show", "The kinds of event that are listed", self.kinds, self.outdate))
+        pause_on, changed = self._session.jobs.pause_on, self._session.actions_changed.emit
+        buttons.addWidget(_chooser("Pause on", "The kinds of event that pause a run", pause_on, changed))
+        self.column.addLayout(buttons)
+        self.column.addWidget(self.listing)
+        self.column.addWidget(self._empty)
+        self.listing.chosen.connect(self._go_to)
+        feed.subject_changed.connect(self.outdate)
+
+    def rows(self) -> list[Action]:
+        pause_on = self._session.jobs.pause_on
+        return [
+            Action(
+                id=f"pause_on_{kind.name.lower()}",
+                text=kind.value.capitalize(),
+                tip=f"Pause a run at the event: {kind.value}",
+                run=partial(pause_on.symmetric_difference_update, {kind}),
+                menu="Track/Pause on",
+                group=70,
+                checked=partial(pause_on.__contains__, kind),
+            )
+            for kind in EventKind
+        ]
+
+    def refresh(self) -> None:
+        self.refresher.request()
+
+    def _plan(self) -> Work:
+        layer, project, track = self._feed.layer, self._session.project, self._session.selected
+        if layer is None or project is None or track is None:
+            return lambda _: []
+        runs, frame, kinds, cache = project.runs, self._session.image_frame, set(self.kinds), self._feed.cache
+        return lambda _: events_near(cache, spans(layer.rows(track), runs), frame, kinds, _FRAMES_EACH_SIDE)
+
+    def _show(self, events: list[Logged]) -> None:
+        if events != self.listing.rows.items:
+            self.listing.rows.replace(events)
+        self._empty.setVisible(not events)
+        frame = self._session.frame
+        if self._chosen in events and self._chosen.frame == frame:
+            self.listing.mark(events.index(self._chosen))
+        else:
+            passed = bisect_right(events, frame, key=lambda logged: logged.frame)
+            self.listing.mark(passed - 1 if passed else None)
+
+    def _go_to(self, logged: Logged) -> None:
+        self._chosen = logged
+        self._feed.go_to(logged.frame)
+        self._feed.show_pass(logged.backward)
+        self._feed.select_part(logged.event.part)
+
+
+def _cells(logged: Logged) -> tuple[str, str]:
+    return str(logged.frame), event_text(logged.event) + (" (backward)" if logged.backward else "")
+
+
+def _swatch(logged: Logged) -> QColor:
+    return QColor("transparent") if logged.event.part is None else series_colour(logged.event.part)
+
+
+def _chooser(text: str, tip: str, kinds: set[EventKind], changed: Callable[[], object]) -> QPushButton:
+    """A button whose menu ticks the members of `kinds`, and changes that set in place."""
+    button = QPushButton(text)
+    button.setToolTip(tip)
+    menu = QMenu(button)
+    button.setMenu(menu)
+    actions = {kind: menu.addAction(kind.value.capitalize()) for kind in EventKind}
+
+    def toggle(kind: EventKind) -> None:
+        kinds.symmetric_difference_update({kind})
+        changed()
+
+    def tick() -> None:
+        for kind, action in actions.items():
+            action.setChecked(kind in kinds)
+
+    for kind, action in actions.items():
+        action.setCheckable(True)
+        action.triggered.connect(lambda _=False, kind=kind: toggle(kind))
+    menu.aboutToShow.connect(tick)
+    return button

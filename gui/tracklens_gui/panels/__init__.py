@@ -1,0 +1,1 @@
+"""Live pictures and plots of what a tracker sees. They draw `Diagnostics` and know no tracker."""

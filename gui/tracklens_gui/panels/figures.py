@@ -1,0 +1,182 @@
+"""Each record as a figure in frame pixels. The panels and the overlays on the canvas paint the same ones."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath
+
+from tracklens.diagnostics import MaskRecord, Part, PartsRecord, RedetectionRecord, ResponseRecord
+from tracklens.geometry import Box
+from tracklens_gui.panels.ink import (
+    as_image,
+    colour_table,
+    draw_map,
+    draw_outlined,
+    draw_tag,
+    levels,
+    pen,
+    polygon,
+    saved,
+)
+from tracklens_gui.theme import series_colour, translucent
+
+HEAT = "inferno"
+SCORES = "viridis"
+RIVAL = "#ffb000"
+CHOICE = "#5ff0ff"
+_MASK = "#56b4e9"
+_SMOOTH_SIDE = 192
+_SCORE_SHADES = 8
+_MOST_CANDIDATES = 120
+
+
+class PartsFigure:
+    """Each part is filled from the bottom, like a gauge, to its confidence, and hatched when occluded."""
+
+    def __init__(self, record: PartsRecord) -> None:
+        self.record = record
+
+    def part_at(self, point: QPointF) -> int | None:
+        return next((part.id for part, shape in self._shapes if shape.contains(point)), None)
+
+    def paint_background(self, painter: QPainter) -> None:
+        """Dim all that is no part, and rule the superpixels' borders."""
+        draw_map(painter, self.record.region, self._veil)
+
+    def paint(self, painter: QPainter, selected: int | None = None) -> None:
+        for part, shape in self._shapes:
+            colour, bounds = series_colour(part.id), shape.boundingRect()
+            level = bounds.adjusted(0, bounds.height() * (1 - min(max(part.confidence, 0), 1)), 0, 0)
+            with saved(painter):
+                painter.setClipRect(level, Qt.ClipOperation.IntersectClip)
+                painter.fillPath(shape, translucent(colour, 0.6 if selected in (None, part.id) else 0.2))
+            if part.occluded:
+                painter.fillPath(shape, QColor(0, 0, 0, 110))
+                painter.fillPath(shape, QBrush(QColor("white"), Qt.BrushStyle.DiagCrossPattern))
+            if part.id == selected:
+                draw_outlined(painter, shape, "white", 4)
+            painter.strokePath(shape, pen(colour, 2))
+        for part, shape in self._shapes:
+            centre = shape.boundingRect().center()
+            draw_tag(painter, centre.x(), centre.y(), str(part.id), series_colour(part.id))
+
+    def paint_boxes(self, painter: QPainter, selected: int | None = None) -> None:
+        for part in self.record.parts:
+            style = Qt.PenStyle.DotLine if part.occluded else Qt.PenStyle.SolidLine
+            painter.setPen(pen(series_colour(part.id), 3 if part.id == selected else 1, style))
+            painter.drawRect(QRectF(*part.box))
+            draw_tag(painter, part.box.x, part.box.y, str(part.id), series_colour(part.id))
+
+    def paint_particles(self, painter: QPainter, selected: int | None = None) -> None:
+        """A dot a particle, larger the likelier it is."""
+        for part in self.record.parts:
+            if selected in (None, part.id) and len(part.particles):
+                sizes = np.digitize(
+                    part.particles[:, 2], np.array([1 / 3, 2 / 3]) * part.particles[:, 2].max()
+                )
+                for size in range(3):
+                    dots = pen(translucent(series_colour(part.id), 0.6 + 0.2 * size), 2 + 1.5 * size)
+                    dots.setCapStyle(Qt.PenCapStyle.RoundCap)
+                    painter.setPen(dots)
+                    painter.drawPoints(polygon(part.particles[sizes == size, :2]))
+
+    @cached_property
+    def _shapes(self) -> list[tuple[Part, QPainterPath]]:
+        return [(part, self._shape(part)) for part in self.record.parts]
+
+    def _shape(self, part: Part) -> QPainterPath:
+        """The part's superpixel, or its box if the superpixel is shared or far larger than the part."""
+        region, inside = self.record.region, self.record.superpixels == part.superpixel
+        shared = sum(other.superpixel == part.superpixel for other in self.record.parts) > 1
+        if shared or not 0 < inside.mean() * region.area < 3 * part.box.area:
+            shape = QPainterPath()
+            shape.addRect(QRectF(*part.box))
+            return shape
+        return outline(inside, region)
+
+    @cached_property
+    def _veil(self) -> QImage:
+        labels = cv2.medianBlur(_enlarged(self.record.superpixels, cv2.INTER_NEAREST), 5)
+        shades = np.full((256, 4), (0, 0, 0, 110), np.uint8)
+        shades[[part.superpixel for part in self.record.parts]] = 0
+        veil = shades.view(np.uint32)[:, 0][labels]
+        borders = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+        veil[borders] = np.array([255, 255, 255, 130], np.uint8).view(np.uint32)[0]
+        return as_image(veil[..., None].view(np.uint8))
+
+
+class ResponseFigure:
+    def __init__(self, record: ResponseRecord) -> None:
+        self.record = record
+        self._heat = as_image(colour_table(HEAT)[levels(record.response)])
+
+    def is_rival(self, index: int) -> bool:
+        ratio = self.record.rival_ratio
+        return index > 0 and ratio is not None and self.record.peaks[index].ratio > ratio
+
+    def paint_heat(self, painter: QPainter, opacity: float) -> None:
+        draw_map(painter, self.record.region, self._heat, opacity)
+
+    def paint_peaks(self, painter: QPainter) -> None:
+        """A cross on the main peak, and a ring with its ratio on each other one."""
+        for index, peak in reversed(list(enumerate(self.record.peaks))):
+            colour = RIVAL if self.is_rival(index) else "white"
+            with saved(painter):
+                at = painter.worldTransform().map(QPointF(peak.x, peak.y))
+                painter.setWorldMatrixEnabled(False)
+                mark = QPainterPath()
+                if index:
+                    mark.addEllipse(at, 4, 4)
+                for arm in () if index else (QPointF(6, 0), QPointF(0, 6)):
+                    mark.moveTo(at - arm)
+                    mark.lineTo(at + arm)
+                draw_outlined(painter, mark, colour, 1.5)
+            if index:
+                text = f"{peak.ratio:.2f}{'!' if self.is_rival(index) else ''}"
+                draw_tag(painter, peak.x, peak.y, text, RIVAL if self.is_rival(index) else "#202020", rise=13)
+
+
+def paint_candidates(painter: QPainter, record: RedetectionRecord) -> None:
+    """Boxes coloured by score, the best on top, and the choice in bold."""
+    if len(record.scores):
+        order = np.argsort(record.scores)
+        order = order[:: -(-len(order) // _MOST_CANDIDATES)]
+        shades = levels(record.scores)[order] // (256 // _SCORE_SHADES)
+        with saved(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for shade in range(_SCORE_SHADES):
+                colour = QColor(*colour_table(SCORES)[shade * 255 // (_SCORE_SHADES - 1)].tolist())
+                painter.setPen(pen(translucent(colour, 0.7)))
+                painter.drawRects(
+                    [QRectF(*box) for box in record.candidates[order[shades == shade]].tolist()]
+                )
+    choice = record.choice
+    draw_outlined(painter, choice, CHOICE, 2)
+    draw_tag(painter, choice.center[0], choice.y + choice.h, "choice", CHOICE, rise=-9)
+
+
+def paint_mask(painter: QPainter, record: MaskRecord) -> None:
+    shape = outline(record.mask, record.region)
+    painter.fillPath(shape, translucent(_MASK, 0.35))
+    draw_outlined(painter, shape, _MASK, 1.5)
+
+
+def outline(inside: NDArray[np.bool_], region: Box) -> QPainterPath:
+    """The smoothed outline of a mask that covers `region`."""
+    smooth = _enlarged(inside.astype(np.uint8) * 255, cv2.INTER_LINEAR) > 127
+    scale = region.w / smooth.shape[1], region.h / smooth.shape[0]
+    shape = QPainterPath()
+    for contour in cv2.findContours(smooth.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        corners = cv2.approxPolyDP(contour, 1.2, True)[:, 0]
+        shape.addPolygon(polygon((corners + 0.5) * scale + (region.x, region.y)))
+        shape.closeSubpath()
+    return shape
+
+
+def _enlarged(small: NDArray[np.uint8], interpolation: int) -> NDArray[np.uint8]:
+    factor = max(_SMOOTH_SIDE / max(small.shape), 1)
+    return np.asarray(cv2.resize(small, None, fx=factor, fy=factor, interpolation=interpolation), np.uint8)

@@ -1,0 +1,182 @@
+"""Panels that plot numbers over frames, in lanes that share one time axis."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QWheelEvent
+
+from tracklens_gui.panels.feed import Feed
+from tracklens_gui.panels.ink import LEFT, RIGHT, pen, small_font
+from tracklens_gui.panels.panel import Panel
+from tracklens_gui.theme import colours
+
+_GUTTER_COLUMNS = 8
+_LANE_GAP = 4
+_RIGHT_MARGIN = 8
+
+
+class Stroke(NamedTuple):
+    colour: str
+    width: float = 1.0
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine
+
+
+class Line(NamedTuple):
+    frames: NDArray[Any]
+    values: NDArray[Any]
+    """NaN leaves a gap."""
+    stroke: Stroke
+    pieces: NDArray[Any] | None = None
+    """The line also breaks wherever this changes."""
+
+
+class Lane(NamedTuple):
+    name: str
+    lines: Sequence[Line]
+    top: float = 1.0
+    """The value at its upper edge; the lower edge is 0."""
+    share: float = 1.0
+
+
+class Key(NamedTuple):
+    """An entry of the legend: a sample of a line, or a glyph, and what it means."""
+
+    sample: Stroke | str
+    text: str
+
+
+class TimePanel(Panel):
+    """Subclasses call `show_lanes` from `display`. A click or drag moves the playhead; the wheel zooms."""
+
+    plots_curves = True
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__(feed)
+        self.lanes: Sequence[Lane] = ()
+        self.strip = QRectF()
+        """The room below the lanes that `show_lanes` was asked to leave."""
+        self._legend: Sequence[Key] = ()
+        self._lane_areas: list[QRectF] = []
+        self._page = range(1)
+        self._curves: list[Any] = []
+        self.plot.setMouseEnabled(False, False)
+        self._axis = pg.AxisItem("bottom", parent=self.plot, maxTickLength=3)
+        self._axis.setStyle(tickFont=small_font(), tickTextOffset=1, maxTickLevel=0)
+        self.plot.setFlag(self.plot.GraphicsItemFlag.ItemClipsChildrenToShape, False)
+        self._colour_axis()
+
+    def show_lanes(self, lanes: Sequence[Lane], legend: Sequence[Key], strip: float = 0) -> None:
+        self.lanes, self._legend = lanes, legend
+        metrics = QFontMetrics(small_font())
+        line, gutter = metrics.height(), _GUTTER_COLUMNS * metrics.horizontalAdvance("n")
+        area = self.area.adjusted(gutter, line + 2, -_RIGHT_MARGIN, -line - 3)
+        self._set_view(area, self.feed.snapshot.request.page)
+        strip = min(strip, 0.42 * area.height())
+        self.strip = QRectF(area.left(), area.bottom() - strip, area.width(), strip)
+        unit, top = (area.height() - strip) / sum(lane.share for lane in lanes), area.top()
+        self._lane_areas = []
+        for lane in lanes:
+            self._lane_areas.append(QRectF(area.left(), top, area.width(), lane.share * unit - _LANE_GAP))
+            top += lane.share * unit
+        self._set_curves()
+
+    def x_of(self, frames: Any) -> Any:
+        """Where frames lie, in the panel's pixels."""
+        return self.strip.left() + (frames - self._page.start + 0.5) * self.strip.width() / len(self._page)
+
+    def pressed(self, point: QPointF, dragged: bool) -> None:
+        index = (point.x() - self.strip.left()) * len(self._page) // self.strip.width()
+        if index >= 0 or dragged:
+            self.feed.go_to(self._page[min(max(int(index), 0), len(self._page) - 1)])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QWheelEvent):
+            self.feed.zoom_time(0.7 ** (event.angleDelta().y() / 120))
+            return True
+        return super().eventFilter(watched, event)
+
+    def apply_theme(self) -> None:
+        self._colour_axis()
+        super().apply_theme()
+
+    def annotate(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        line = painter.fontMetrics().height()
+        for lane, area in zip(self.lanes, self._lane_areas, strict=True):
+            painter.setPen(pen(colours().line))
+            painter.drawRect(area)
+            gutter = QRectF(0, area.top(), area.left() - 4, area.height())
+            painter.setPen(QColor(colours().text))
+            painter.drawText(gutter, RIGHT | Qt.TextFlag.TextDontClip, lane.name)
+            if area.height() > 2.6 * line:
+                painter.setPen(QColor(colours().muted))
+                ends, right = gutter.adjusted(0, -2, 0, 2), Qt.AlignmentFlag.AlignRight
+                painter.drawText(ends, right | Qt.AlignmentFlag.AlignTop, f"{lane.top:g}")
+                painter.drawText(ends, right | Qt.AlignmentFlag.AlignBottom, "0")
+        self._draw_legend(painter, QRectF(6, 0, self.area.width() - 6, line))
+        playhead = self.x_of(self.feed.snapshot.request.frame)
+        painter.setPen(pen(colours().text))
+        painter.drawLine(QLineF(playhead, line + 2, playhead, self.strip.bottom()))
+
+    def _draw_legend(self, painter: QPainter, room: QRectF) -> None:
+        metrics = painter.fontMetrics()
+        for sample, text in self._legend:
+            if isinstance(sample, Stroke):
+                painter.setPen(pen(sample.colour, max(sample.width, 2), sample.style))
+                painter.drawLine(QLineF(room.left(), room.center().y(), room.left() + 13, room.center().y()))
+                room.setLeft(room.left() + 17)
+            else:
+                text = f"{sample} {text}".strip()
+            painter.setPen(QColor(colours().muted))
+            painter.drawText(
+                room, LEFT, metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+            )
+            room.setLeft(room.left() + metrics.horizontalAdvance(text) + 9)
+
+    def _set_view(self, area: QRectF, page: range) -> None:
+        """The view's x is in frames and its y in the panel's pixels. The axis is redrawn only on a change."""
+        if (area, page) != (self.plot.geometry(), self._page):
+            self._page = page
+            self.plot.setGeometry(area)
+            self.plot.setRange(xRange=(page.start - 0.5, page.stop - 0.5), yRange=(area.top(), area.bottom()))
+            self._axis.setGeometry(QRectF(0, area.height(), area.width(), self.area.bottom() - area.bottom()))
+            self._axis.setRange(page.start - 0.5, page.stop - 0.5)
+            self._axis.setTicks([[(frame, str(frame)) for frame in _round_frames(page, area.width())]])
+
+    def _set_curves(self) -> None:
+        """All lines of one stroke go into one curve, since each item costs more than its points do."""
+        by_stroke: dict[Stroke, list[NDArray[np.float64]]] = defaultdict(list)
+        for lane, area in zip(self.lanes, self._lane_areas, strict=True):
+            for frames, values, stroke, pieces in lane.lines:
+                y = area.bottom() - np.clip(values / lane.top, 0, 1) * area.height()
+                breaks = [] if pieces is None else (np.flatnonzero(np.diff(pieces)) + 1).tolist()
+                by_stroke[stroke].append(
+                    np.insert(np.array([frames, y], float), [*breaks, len(y)], np.nan, 1)
+                )
+        while len(self._curves) < len(by_stroke):
+            self._curves.append(pg.PlotCurveItem(antialias=True, connect="finite"))
+            self.plot.addItem(self._curves[-1], ignoreBounds=True)
+        for curve, (stroke, points) in zip(self._curves, by_stroke.items(), strict=False):
+            curve.setData(*np.concatenate(points, 1), pen=pen(*stroke), antialias=True, connect="finite")
+        for index, curve in enumerate(self._curves):
+            curve.setVisible(index < len(by_stroke))
+
+    def _colour_axis(self) -> None:
+        self._axis.setPen(colours().line)
+        self._axis.setTextPen(colours().muted)
+
+
+def round_up(value: float) -> float:
+    """The next of 1, 2, 5, 10, 20 and so on, so that a scale seldom changes."""
+    power = 10.0 ** np.floor(np.log10(max(value, 1)))
+    return float(next(step * power for step in (1, 2, 5, 10) if step * power >= value))
+
+
+def _round_frames(page: range, width: float) -> range:
+    step = int(round_up(len(page) * 50 / max(width, 1)))
+    return range(-(-page.start // step) * step, page.stop, step)

@@ -1,0 +1,235 @@
+"""The Review dock: the doubtful spans of all objects, worst first, and the keys that work through them."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton
+
+from tracklens.labelling.review import Doubt, Queue, Reason, review_queue
+from tracklens.project import Visibility
+from tracklens_gui.actions import Action
+from tracklens_gui.icons import icon
+from tracklens_gui.messages import explaining, plain_label, plain_tip
+from tracklens_gui.panels.listing import Listing
+from tracklens_gui.panels.page import Page
+from tracklens_gui.panels.refresher import Refresher, Work
+from tracklens_gui.session import Session, frames_text, track_colour, track_title
+
+_NOTHING = Queue([], 0, 0, 0)
+_REST_MS = 2000
+_NEXT_TIP = "Go to the worst frame of the worst span that you have not yet passed over"
+_ACCEPT_TIP = "Accept the boxes of the span at the playhead as right. Lost frames become outside"
+_SHORT_REASONS = {
+    Reason.PICKED_UP: "picked up",
+    Reason.LOW_CONFIDENCE: "unsure",
+    Reason.SPOT_CHECK: "spot check",
+}
+
+
+class ReviewQueue(Page):
+    """Progress needs no saving of its own: accepted rows are in the project, and never come up again."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.queue = _NOTHING
+        self._current: Doubt | None = None
+        self._passed: list[Doubt] = []
+        self._ranked = True
+        self._waiting: list[Callable[[], object]] = []
+        self.refresher = Refresher(session, self._plan, self._show, _REST_MS)
+        columns = {"Object": "#000", "Frames": "0000-0000", "Why": ""}
+        self.listing = Listing("Doubtful spans", columns, _cells, swatch=self._swatch, tip=self._describe)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setMaximumHeight(6)
+        self.progress.setAccessibleName("Review progress")
+        self.progress.setToolTip("Frames that you drew or accepted, against those still in doubt")
+        self.summary = plain_label(muted=True, wrap=True)
+        buttons = QHBoxLayout()
+        self._buttons = [
+            self._button("Next", "review", f"{_NEXT_TIP}  (Tab)", self.next),
+            self._button("Accept", "accept", f"{_ACCEPT_TIP}  (Enter)", self.accept),
+        ]
+        for button in self._buttons:
+            buttons.addWidget(button)
+        self.column.addWidget(self.listing, stretch=1)
+        self.column.addWidget(self.progress)
+        self.column.addWidget(self.summary)
+        self.column.addLayout(buttons)
+        self.listing.chosen.connect(self._visit)
+        session.labels_changed.connect(self._labels_changed)
+        session.opened.connect(self._labels_changed)
+        session.closing.connect(self._reset)
+        session.frame_changed.connect(self._leave_span)
+        self._show(_NOTHING)
+
+    def rows(self) -> list[Action]:
+        session = self._session
+        return [
+            Action(
+                id="next_doubt",
+                text="Next doubtful span",
+                tip=_NEXT_TIP,
+                run=self.next,
+                menu="Go",
+                group=60,
+                keys=("Tab",),
+                icon="review",
+                enabled=lambda: session.project is not None,
+            ),
+            Action(
+                id="accept_span",
+                text="Accept the span",
+                tip=_ACCEPT_TIP,
+                run=self.accept,
+                menu="Go",
+                group=60,
+                keys=("Return", "Enter"),
+                icon="accept",
+                enabled=session.can_edit_track,
+            ),
+        ]
+
+    def next(self) -> None:
+        self._once_ranked(self._go_to_next)
+
+    def accept(self) -> None:
+        self._once_ranked(self._accept_here)
+
+    def refresh(self) -> None:
+        self.refresher.request()
+
+    def _go_to_next(self) -> None:
+        if not self.queue.doubts:
+            self._session.notice.emit("Nothing is in doubt")
+            return
+        doubt = next((doubt for doubt in self.queue.doubts if not self._was_passed(doubt)), None)
+        if doubt is None:
+            self._passed.clear()
+        self._visit(doubt or self.queue.doubts[0])
+
+    def _was_passed(self, doubt: Doubt) -> bool:
+        """What is left of a corrected span also counts, for as long as it is being filled again."""
+        filling = self._session.jobs.running
+        return any(
+            old.track == doubt.track
+            and (old.frames == doubt.frames or (filling and doubt.worst in old.frames))
+            for old in self._passed
+        )
+
+    def _visit(self, doubt: Doubt) -> None:
+        session = self._session
+        if session.project is None or doubt.track not in session.project.tracks:
+            return
+        self._current = None
+        session.select(doubt.track)
+        session.seek(doubt.worst)
+        session.select_span(doubt.frames)
+        self._current = doubt
+        self._passed.append(doubt)
+        self._mark_current()
+        session.notice.emit(f"{self._describe(doubt)}. Correct the box, or press Enter to accept.")
+
+    def _accept_here(self) -> None:
+        session = self._session
+        project, track = session.require_project(), session.require_track()
+        here = (d.frames for d in self.queue.doubts if d.track == track.id and session.frame in d.frames)
+        frames = session.span if session.span and session.frame in session.span else next(here, None)
+        if frames is None:
+            session.notice.emit(
+                "No doubtful span is at the playhead. Press Tab for the next, or select frames."
+            )
+            return
+        lost = (project.layer().rows(track.id, frames)["visibility"] == Visibility.LOST.value).any()
+        project.accept(track.id, frames)
+        session.select_span(None)
+        outside = "; its lost frames are now outside" if lost else ""
+        session.notice.emit(f"Accepted {frames_text(frames)} of {track_title(track)}{outside}")
+
+    def _leave_span(self) -> None:
+        """A span that the queue selected must not stay selected behind the user's back."""
+        doubt, session = self._current, self._session
+        if doubt and (session.frame not in doubt.frames or doubt not in self.queue.doubts):
+            self._current = None
+            self._mark_current()
+            if session.span == doubt.frames:
+                session.select_span(None)
+
+    def _once_ranked(self, command: Callable[[], object]) -> None:
+        """Keys that are pressed while the queue is being ranked take effect after it, in order."""
+        if self._ranked and not self._waiting:
+            command()
+        else:
+            self._waiting.append(command)
+            self.refresher.request()
+            self.refresher.hurry()
+
+    def _labels_changed(self, change: object = None) -> None:
+        # A run writes all the time; waiting for a ranking that is up to date with it would never end.
+        if not (getattr(change, "by_run", False) and self._waiting):
+            self._ranked = False
+            self.outdate()
+
+    def _plan(self) -> Work:
+        project, self._ranked = self._session.project, False
+        return lambda _: review_queue(project.annotations()) if project else _NOTHING
+
+    def _show(self, queue: Queue) -> None:
+        self.queue, self._ranked = queue, self.refresher.idle
+        self.listing.rows.replace(queue.doubts)
+        now = ((d.track, d.frames, d) for d in queue.doubts)
+        if old := self._current:
+            self._current = next((d for track, frames, d in now if (track, frames) == old[:2]), old)
+        self._leave_span()
+        self._mark_current()
+        self.progress.setRange(0, max(queue.checked + queue.doubtful, 1))
+        self.progress.setValue(queue.checked)
+        self.summary.setText(_summary(queue))
+        for button in self._buttons:
+            button.setEnabled(bool(queue.doubts))
+        while self._waiting and self._ranked:
+            explaining(self, self._waiting.pop(0))()
+        if self._waiting:
+            self.refresher.request()
+            self.refresher.hurry()
+
+    def _mark_current(self) -> None:
+        doubts = self.queue.doubts
+        self.listing.mark(doubts.index(self._current) if self._current and self._current in doubts else None)
+
+    def _reset(self) -> None:
+        self._current, self._passed, self._waiting = None, [], []
+        self._show(_NOTHING)
+
+    def _swatch(self, doubt: Doubt) -> QColor | None:
+        project = self._session.project
+        track = project.tracks.get(doubt.track) if project else None
+        return track_colour(track) if track else None
+
+    def _describe(self, doubt: Doubt) -> str:
+        other = f" (#{doubt.other_track})" if doubt.reason is Reason.MEETING else ""
+        return f"#{doubt.track}, {frames_text(doubt.frames)}: {doubt.reason.value}{other}"
+
+    def _button(self, text: str, icon_name: str, tip: str, run: Callable[[], object]) -> QPushButton:
+        button = QPushButton(icon(icon_name), text)
+        button.setToolTip(plain_tip(tip))
+        button.clicked.connect(lambda: explaining(self, run)())
+        # Tab and Enter act in the list, so the user can carry on from the keyboard.
+        button.clicked.connect(lambda: self.listing.setFocus())
+        return button
+
+
+def _cells(doubt: Doubt) -> tuple[str, str, str]:
+    first, last = doubt.frames[0], doubt.frames[-1]
+    meeting = doubt.reason is Reason.MEETING
+    why = f"meets #{doubt.other_track}" if meeting else _SHORT_REASONS.get(doubt.reason, doubt.reason.value)
+    return f"#{doubt.track}", str(first) if first == last else f"{first}-{last}", why
+
+
+def _summary(queue: Queue) -> str:
+    if queue.checked == queue.total == 0:
+        return "Track an object, and the frames worth checking appear here."
+    if not queue.doubts:
+        return f"Nothing is in doubt. {queue.checked:,} of {queue.total:,} frames checked."
+    spans = f"{len(queue.doubts):,} span{'s' if len(queue.doubts) > 1 else ''}"
+    return f"{spans} left: {queue.doubtful:,} frames in doubt, {queue.checked:,} checked."
