@@ -1,4 +1,10 @@
 from .errors import TracklensError as TracklensError
+from .formats import Export as Export
+from .formats import ExportOptions as ExportOptions
+from .formats import convert as convert
+from .formats import format_names as format_names
+from .formats import read_annotations as read_annotations
+from .formats import write_annotations as write_annotations
 from .geometry import Box as Box
 from .labelling.fill import FillJob as FillJob
 from .labelling.follow import FollowJob as FollowJob
