@@ -1,0 +1,137 @@
+"""The one table of actions behind the menus, the toolbar, the shortcuts and the F1 sheet."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+
+from tracklens_gui.icons import icon
+from tracklens_gui.messages import explaining, menu_text, plain_tip
+
+MENUS = ("&File", "&Edit", "&Object", "&Track", "&Go", "&View", "&Help")
+
+# Lists, buttons and fields need these keys themselves, so they act only on the canvas and the timeline.
+_LOCAL_KEYS = {
+    "Tab",
+    "Return",
+    "Enter",
+    "Space",
+    "Left",
+    "Right",
+    "Up",
+    "Down",
+    "Home",
+    "End",
+    "Del",
+    "Backspace",
+}
+
+
+def _always() -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    text: str
+    tip: str
+    run: Callable[[], object]
+    """A `TracklensError` that it raises is shown to the user."""
+    _: KW_ONLY
+    menu: str
+    """"Track", or "View/Overlays" for a submenu."""
+    group: int = 50
+    """Orders the menu; a line parts groups with different numbers."""
+    keys: tuple[str, ...] = ()
+    icon: str = ""
+    enabled: Callable[[], bool] = _always
+    """Asked whenever the session changes, so it must be quick."""
+    checked: Callable[[], bool] | None = None
+    """Makes it a toggle. `run` flips the state that this reads."""
+    caption: Callable[[], str | None] | None = None
+    """Gives the text for the menu where that changes, or None to leave the row out."""
+
+
+class ActionTable(QObject):
+    def __init__(self, window: QWidget, rows: Iterable[Action]) -> None:
+        super().__init__(window)
+        self._window = window
+        self.rows = sorted(rows, key=lambda row: row.group)
+        self._rows = {row.id: row for row in self.rows}
+        self._actions = {row.id: self._build(row) for row in self.rows}
+
+    def __getitem__(self, action_id: str) -> QAction:
+        return self._actions[action_id]
+
+    def refresh(self) -> None:
+        for row in self.rows:
+            action = self._actions[row.id]
+            action.setEnabled(row.enabled())
+            if row.checked:
+                action.setChecked(row.checked())
+            if row.caption:
+                caption = row.caption()
+                action.setVisible(caption is not None)
+                action.setText(menu_text(caption or row.text))
+
+    def is_enabled(self, action_id: str) -> bool:
+        return self._rows[action_id].enabled()
+
+    def trigger(self, action_id: str) -> None:
+        """Run an action as a click would, if it is enabled now."""
+        self._run(self._rows[action_id])
+
+    def fill_menus(self, bar: QMenuBar) -> dict[str, QMenu]:
+        menus = {title.replace("&", ""): QMenu(title, bar) for title in MENUS}
+        for menu in menus.values():
+            bar.addMenu(menu)
+        last_group: dict[str, int] = {}
+        for row in self.rows:
+            top, _, submenu = row.menu.partition("/")
+            for path in (row.menu,) if row.menu in menus else (top, row.menu):
+                if path not in menus:
+                    menus[path] = QMenu(submenu, menus[top])
+                    menus[top].addMenu(menus[path])
+                if last_group.setdefault(path, row.group) != row.group:
+                    menus[path].addSeparator()
+                    last_group[path] = row.group
+            menus[row.menu].addAction(self._actions[row.id])
+            menus[row.menu].setToolTipsVisible(True)
+        return menus
+
+    def give_keys_to(self, widget: QWidget) -> None:
+        """Let the keys that other widgets need for themselves act while `widget` has the focus."""
+        widget.addActions([self._actions[row.id] for row in self.rows if _is_local(row)])
+
+    def _build(self, row: Action) -> QAction:
+        action = QAction(row.text, self._window)
+        action.setObjectName(row.id)
+        action.setShortcuts([QKeySequence(key) for key in row.keys])
+        action.setToolTip(plain_tip(f"{row.tip}  ({keys_text(row)})" if row.keys else row.tip))
+        action.setCheckable(row.checked is not None)
+        action.setIconVisibleInMenu(row.checked is None)
+        action.triggered.connect(lambda: self._run(row))
+        if row.icon:
+            action.setIcon(icon(row.icon))
+        if _is_local(row):
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        else:
+            self._window.addAction(action)
+        return action
+
+    def _run(self, row: Action) -> None:
+        if row.enabled():
+            explaining(self._window, row.run)()
+        self.refresh()
+
+
+def keys_text(row: Action) -> str:
+    """The row's keys as this system writes them."""
+    return ", ".join(QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in row.keys)
+
+
+def _is_local(row: Action) -> bool:
+    return any(key.rpartition("+")[2] in _LOCAL_KEYS for key in row.keys)

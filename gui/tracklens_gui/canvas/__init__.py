@@ -1,0 +1,1 @@
+"""The video with its boxes: zooming, panning, drawing and dragging."""

@@ -1,0 +1,75 @@
+"""How a box looks. Its source shows in the line and its state in words, never in colour alone."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from tracklens.project import Row, Source, Track, Visibility
+from tracklens_gui.canvas.grips import handles
+from tracklens_gui.session import track_colour, track_title
+from tracklens_gui.theme import text_on, translucent
+
+_LINES = {Source.TRACKED: Qt.PenStyle.DashLine, Source.INTERPOLATED: Qt.PenStyle.DotLine}
+_HALO = QColor(0, 0, 0, 130)
+_HANDLE = 3.0
+_WIDEST_TAG = 260
+
+
+def paint_object(
+    painter: QPainter, rect: QRectF, track: Track, row: Row, *, selected: bool, brief: bool
+) -> None:
+    """With `brief`, the tag holds the id alone, so that a crowd stays visible."""
+    colour = track_colour(track)
+    words = [f"#{track.id}" if brief else track_title(track)]
+    if row.visibility is Visibility.OCCLUDED:
+        painter.fillRect(rect, QBrush(translucent(colour, 0.55), Qt.BrushStyle.BDiagPattern))
+        words += [] if brief else ["occluded"]
+    if selected and row.source is Source.TRACKED and row.confidence is not None:
+        words.append(f"{row.confidence:.0%}")
+    if track.locked and not brief:
+        words.append("locked")
+    paint_outline(
+        painter, rect, colour, _LINES.get(row.source, Qt.PenStyle.SolidLine), 2 if selected else 1.5
+    )
+    paint_tag(painter, rect, "  ".join(words), colour)
+    if selected and not track.locked:
+        painter.setPen(QPen(_HALO, 1))
+        painter.setBrush(QColor("white"))
+        for centre in handles(rect):
+            painter.drawRect(QRectF(centre - QPointF(_HANDLE, _HANDLE), QSizeF(2 * _HANDLE, 2 * _HANDLE)))
+
+
+def paint_outline(painter: QPainter, rect: QRectF, colour: QColor, line: Qt.PenStyle, width: float) -> None:
+    # Qt works out every dash, also far off the screen, where most of a strongly zoomed box lies.
+    rect = rect.intersected(QRectF(painter.window()).adjusted(-8, -8, 8, 8))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(_HALO, width + 1.5), QPen(colour, width, line)):
+        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+        painter.setPen(pen)
+        painter.drawRect(rect)
+
+
+def paint_tag(painter: QPainter, rect: QRectF, text: str, colour: QColor) -> None:
+    """Put `text` on top of `rect`, and within the widget."""
+    window, metrics = QRectF(painter.window()), painter.fontMetrics()
+    if not rect.intersects(window):
+        return
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_TAG)
+    width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 1
+    left = max(min(rect.left() - 1, window.right() - width), 0)
+    tag = QRectF(left, max(rect.top() - height - 3, 0), width, height)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(tag, 3, 3)
+    painter.setPen(text_on(colour))
+    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+
+
+def paint_crosshair(painter: QPainter, point: QPointF) -> None:
+    window = QRectF(painter.window())
+    lines = [
+        QLineF(0, point.y(), window.right(), point.y()),
+        QLineF(point.x(), 0, point.x(), window.bottom()),
+    ]
+    for pen in (QPen(_HALO, 0), QPen(QColor(255, 255, 255, 200), 0, Qt.PenStyle.DashLine)):
+        painter.setPen(pen)
+        painter.drawLines(lines)

@@ -1,0 +1,1 @@
+"""What frames the canvas: the welcome page, the bars, the docks' layout and the help."""

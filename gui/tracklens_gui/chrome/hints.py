@@ -1,0 +1,143 @@
+"""The line over the canvas that says what to do next, and shows passing remarks."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QWidget
+
+from tracklens.project import Track, Visibility
+from tracklens_gui.actions import ActionTable
+from tracklens_gui.canvas.pointer import Pointer, Tool
+from tracklens_gui.messages import plain_label
+from tracklens_gui.session import Session, frames_text
+from tracklens_gui.theme import blend, colours
+
+_NOTICE_MS, _MS_PER_LETTER = 2000, 50
+_POLL_MS = 250
+
+
+class Hint(NamedTuple):
+    text: str
+    action: str = ""
+    """The id of an action to offer as a button."""
+    button: str = ""
+
+
+def next_step(session: Session, tool: Tool, sample_is_open: bool) -> Hint:
+    project, track, jobs = session.project, session.track, session.jobs
+    if project is None:
+        return Hint("")
+    if session.video is None:
+        return Hint(
+            "The labels are open without their video. You can still export them.", "relink", "Find the video…"
+        )
+    if not session.ready:
+        return Hint("Reading the video…")
+    if project.read_only:
+        return Hint("This project is open read-only. You can look at it and export it.")
+    if tool is not Tool.SELECT:
+        whose = f"#{track.id}" if tool is Tool.REDRAW and track else f"the new {session.label}"
+        return Hint(f"Drag a box round {whose}, or click two of its corners. Esc cancels.")
+    for entry in jobs.active:
+        if entry.task and not entry.job.steps and entry.task.status[0]:
+            what, done, total = entry.task.status
+            return Hint(f"{what}: {done / total:.0%}" if total else f"{what}…", "stop", "Cancel")
+    if any(not entry.background for entry in jobs.active):
+        return Hint("Tracking. You can scrub and edit as it runs; Esc stops it.")
+    if not project.tracks:
+        if sample_is_open:
+            return Hint(
+                "Drag a box round the cat on the left, then press T to track it.", "show_me", "Show me"
+            )
+        return Hint("Drag a box round something that you want to follow.")
+    if track is None:
+        return Hint("Click a box to select it, or drag on the picture to add an object.")
+    return Hint(_for_object(session, track))
+
+
+def _for_object(session: Session, track: Track) -> str:
+    row, name = session.row, f"#{track.id}"
+    if track.locked or track.hidden:
+        return f"{name} is locked; L unlocks it." if track.locked else f"{name} is hidden; H shows it."
+    if session.span:
+        return f"On {frames_text(session.span)}: T tracks, G fills, Q is occluded, O outside. Esc deselects."
+    if row is None or row.box is None:
+        state = (
+            "has no box" if row is None else "was lost" if row.visibility is Visibility.LOST else "is outside"
+        )
+        return f"{name} {state} on this frame. Drag to give it a box here, or press N for a new object."
+    if not row.is_key:
+        return "Correct the box, and the frames beside it are redone. Tab goes to the most doubtful frame."
+    layer = session.require_project().layer()
+    before = layer.next_key(track.id, session.frame, -1)
+    if before is not None and layer.row(track.id, session.frame - 1) is None:
+        return "Press G to fill between the key frames with the tracker, or I for straight lines."
+    if layer.row(track.id, session.frame + 1) is None and session.frame < session.length - 1:
+        return f"Press T to track {name} forward, or Shift+T backward. N adds another object."
+    return "Space plays. Tab goes to the most doubtful frame. N adds another object."
+
+
+class HintBar(QWidget):
+    """Its height is fixed, since a change would move the picture under the mouse."""
+
+    def __init__(self, session: Session, table: ActionTable, pointer: Pointer) -> None:
+        super().__init__()
+        self._session, self._table, self._pointer = session, table, pointer
+        self._hint = Hint("")
+        self.label = plain_label(wrap=True)
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._button = QPushButton(
+            visible=False, focusPolicy=Qt.FocusPolicy.NoFocus, objectName="hint_button"
+        )
+        self._button.clicked.connect(lambda: table.trigger(self._hint.action))
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 0, 4, 0)
+        layout.addWidget(self.label, 1)
+        layout.addWidget(self._button)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self._notice = QTimer(self, singleShot=True)
+        self._notice.timeout.connect(self._end_notice)
+        self._poll = QTimer(self, singleShot=True, interval=_POLL_MS)
+        self._poll.timeout.connect(self._refresh)
+        session.notice.connect(self._show_notice)
+        for signal in (session.opened, pointer.changed, session.jobs.began):
+            signal.connect(self._end_notice)
+        for signal in (
+            session.frame_changed,
+            session.selection_changed,
+            session.labels_changed,
+            session.jobs.changed,
+        ):
+            signal.connect(self._refresh)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        c = colours()
+        with QPainter(self) as painter:
+            painter.fillRect(
+                self.rect(), blend(c.window, c.warning if self._notice.isActive() else c.accent, 0.14)
+            )
+            painter.fillRect(
+                0, 0, 3, self.height(), QColor(c.warning if self._notice.isActive() else c.accent)
+            )
+
+    def _show_notice(self, text: str) -> None:
+        self._notice.start(_NOTICE_MS + _MS_PER_LETTER * len(text))
+        self.label.setText(text)
+        self.update()
+
+    def _end_notice(self) -> None:
+        self._notice.stop()
+        self._refresh()
+        self.update()
+
+    def _refresh(self) -> None:
+        self._hint = next_step(self._session, self._pointer.tool, self._table.is_enabled("show_me"))
+        if not self._notice.isActive():
+            self.label.setText(self._hint.text)
+        if self._hint.action:
+            self._button.setText(self._hint.button)
+            self._button.setToolTip(self._table[self._hint.action].toolTip())
+        self._button.setVisible(bool(self._hint.action))
+        if self._session.jobs.running and not self._poll.isActive():
+            self._poll.start()

@@ -1,0 +1,164 @@
+"""Puts the docks in their places, and remembers where the user moves them."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from tracklens_gui.actions import Action
+from tracklens_gui.contribution import Dock, Place
+from tracklens_gui.session import Session
+
+Area = Qt.DockWidgetArea
+
+_FIRST_SIZE = QSize(1600, 960)
+_AREAS = {
+    Area.LeftDockWidgetArea: {Place.LEFT_TOP: 3, Place.LEFT_BOTTOM: 2},
+    Area.RightDockWidgetArea: {Place.RIGHT_TOP: 1, Place.RIGHT_MIDDLE: 1, Place.RIGHT_BOTTOM: 1},
+    Area.BottomDockWidgetArea: {Place.BOTTOM: 1},
+}
+"""The places in each area, with their shares of its height."""
+
+
+class Layout:
+    """While nothing is open the docks are hidden, so that the welcome page has the window."""
+
+    def __init__(self, window: QMainWindow, session: Session, docks: Sequence[Dock]) -> None:
+        self._window, self._session, self._rows = window, session, docks
+        self._in_use = False
+        self.docks = {row.id: self._build(row) for row in docks}
+        window.setDockNestingEnabled(True)
+        window.setAnimated(False)
+        window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        if not window.restoreGeometry(self._stored("geometry")):
+            window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
+            if window.width() < _FIRST_SIZE.width():
+                window.setWindowState(Qt.WindowState.WindowMaximized)
+        session.opened.connect(self._follow_session)
+        session.dock_wanted.connect(self.show)
+
+    def rows(self) -> list[Action]:
+        row = partial(Action, menu="View/Panels", group=40, enabled=lambda: self._in_use)
+        return [
+            *(
+                row(
+                    f"dock_{dock.id}",
+                    dock.title,
+                    dock.tip,
+                    partial(self._toggle, dock.id),
+                    checked=self.docks[dock.id].toggleViewAction().isChecked,
+                )
+                for dock in self._rows
+            ),
+            row(
+                "reset_layout",
+                "Reset the layout",
+                "Put every panel back in its place",
+                self._arrange,
+                menu="View",
+            ),
+            row(
+                "next_area",
+                "Focus the next panel",
+                "Move the keyboard's focus on to the next panel, or back to the canvas",
+                self._focus_next,
+                keys=("F6",),
+                menu="View",
+            ),
+        ]
+
+    def show(self, dock_id: str) -> None:
+        self.docks[dock_id].show()
+        self.docks[dock_id].raise_()
+
+    def remember(self) -> None:
+        self._store("geometry", self._window.saveGeometry())
+        if self._in_use:
+            self._store("layout", self._window.saveState())
+
+    def _build(self, row: Dock) -> QDockWidget:
+        dock = QDockWidget(row.title, self._window, objectName=row.id)
+        dock.setWidget(row.widget)
+        if not row.titled:
+            dock.setTitleBarWidget(QWidget())
+        dock.hide()
+        dock.toggleViewAction().toggled.connect(self._session.actions_changed)
+        return dock
+
+    def _toggle(self, dock_id: str) -> None:
+        dock = self.docks[dock_id]
+        self.show(dock_id) if dock.isHidden() else dock.close()
+
+    def _follow_session(self) -> None:
+        if self._in_use == (self._session.project is not None):
+            return
+        self.remember()
+        self._in_use = not self._in_use
+        if self._in_use:
+            self._arrange()
+            self._window.restoreState(self._stored("layout"))
+        else:
+            for dock in self.docks.values():
+                dock.hide()
+
+    def _arrange(self) -> None:
+        window = self._window
+        for dock in self.docks.values():
+            dock.setFloating(False)
+            window.removeDockWidget(dock)
+        sizes = {}
+        for area, shares in _AREAS.items():
+            stacks = {place: [row for row in self._rows if row.place is place] for place in shares}
+            fronts = {place: self.docks[rows[0].id] for place, rows in stacks.items() if rows}
+            for front in fronts.values():
+                window.addDockWidget(area, front, Qt.Orientation.Vertical)
+            for place, front in fronts.items():
+                for before, row in pairwise(stacks[place]):
+                    window.tabifyDockWidget(self.docks[before.id], self.docks[row.id])
+                for row in stacks[place]:
+                    self.docks[row.id].setVisible(row.shown)
+                front.raise_()
+                sizes[front] = _size_of(area, window, shares[place] / sum(shares.values()))
+        window.resizeDocks(list(sizes), [width for width, _ in sizes.values()], Qt.Orientation.Horizontal)
+        window.resizeDocks(list(sizes), [height for _, height in sizes.values()], Qt.Orientation.Vertical)
+
+    def _focus_next(self) -> None:
+        """Tab belongs to the review queue, so this is the keyboard's way from the canvas to the panels."""
+        in_view = [dock.widget() for dock in self.docks.values() if not dock.visibleRegion().isEmpty()]
+        areas = [area for area in (self._window.centralWidget(), *in_view) if area and _first_field(area)]
+        focus = QApplication.focusWidget()
+        here = next((index for index, area in enumerate(areas) if focus and area.isAncestorOf(focus)), -1)
+        if areas and (field := _first_field(areas[(here + 1) % len(areas)])):
+            field.activateWindow()
+            field.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _stored(self, name: str) -> QByteArray:
+        return QByteArray(self._session.preferences.get(name, bytes, b""))
+
+    def _store(self, name: str, state: QByteArray) -> None:
+        self._session.preferences.set(name, bytes(state.data()))
+
+
+def _size_of(area: Area, window: QWidget, share: float) -> tuple[int, int]:
+    width, height = window.width(), window.height() - 90
+    bottom = max(height // 5, 150)
+    return {
+        Area.LeftDockWidgetArea: (max(width // 6, 230), round((height - bottom) * share)),
+        Area.RightDockWidgetArea: (max(width // 4, 320), round(height * share)),
+        Area.BottomDockWidgetArea: (width - max(width // 4, 320), bottom),
+    }[area]
+
+
+def _first_field(area: QWidget) -> QWidget | None:
+    fields = (area, *area.findChildren(QWidget))
+    return next(
+        (
+            each
+            for each in fields
+            if each.isVisible() and each.isEnabled() and each.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ),
+        None,
+    )

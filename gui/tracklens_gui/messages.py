@@ -1,0 +1,149 @@
+"""Dialogs and labels in which the user's text stays text. Qt would otherwise guess at HTML in it.
+
+No dialog here blocks: an answer arrives through a callback, so that nothing runs inside a nested event loop.
+"""
+
+import html
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
+
+from tracklens.errors import TracklensError
+
+D = TypeVar("D", bound=QDialog)
+P = ParamSpec("P")
+
+
+def plain_label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
+    label = QLabel()
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setText(text)
+    label.setWordWrap(wrap)
+    if muted:
+        label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return label
+
+
+def plain_tip(text: str) -> str:
+    """`text` for `setToolTip`, where it is shown as it is and wraps."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def menu_text(text: str) -> str:
+    """`text` for a menu, tab or button, where "&" would mark a mnemonic."""
+    return text.replace("&", "&&")
+
+
+def open_dialog(dialog: D) -> D:
+    """Show `dialog` over its window without blocking, and delete it once it is closed."""
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+    return dialog
+
+
+def ask(
+    parent: QWidget,
+    text: str,
+    choices: Mapping[str, Callable[[], object]],
+    *,
+    details: str = "",
+    dismiss: str = "Cancel",
+    icon: QMessageBox.Icon = QMessageBox.Icon.Question,
+) -> QMessageBox:
+    """Offer a button for each of `choices`, the first being the default, and one that does nothing."""
+    box = QMessageBox(parent.window())
+    box.setWindowTitle("tracklens")
+    box.setIcon(icon)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.setText(text)
+    box.setDetailedText(details)
+    buttons = {box.addButton(menu_text(name), QMessageBox.ButtonRole.AcceptRole): name for name in choices}
+    escape = box.addButton(dismiss, QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(escape)
+    box.setDefaultButton(next(iter(buttons), escape))
+
+    def answer() -> None:
+        for button, name in buttons.items():
+            if button is box.clickedButton():
+                explaining(parent, choices[name])()
+
+    box.finished.connect(answer)
+    return open_dialog(box)
+
+
+def inform(parent: QWidget, text: str, details: str = "") -> QMessageBox:
+    return ask(parent, text, {}, details=details, dismiss="OK", icon=QMessageBox.Icon.Information)
+
+
+def warn(parent: QWidget, text: str, details: str = "") -> QMessageBox:
+    return ask(parent, text, {}, details=details, dismiss="OK", icon=QMessageBox.Icon.Warning)
+
+
+def choose_file(
+    parent: QWidget,
+    title: str,
+    chosen: Callable[[Path], object],
+    start: Path | None = None,
+    filters: str = "",
+) -> QFileDialog:
+    """Ask for an existing file. `filters` is in Qt's form: "Tables (*.csv);;All files (*)"."""
+    dialog = _file_dialog(parent, title, chosen, start, filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return open_dialog(dialog)
+
+
+def choose_folder(
+    parent: QWidget, title: str, chosen: Callable[[Path], object], start: Path | None = None
+) -> QFileDialog:
+    dialog = _file_dialog(parent, title, chosen, start, "")
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return open_dialog(dialog)
+
+
+def choose_target(
+    parent: QWidget, title: str, chosen: Callable[[Path], object], suggestion: Path, filters: str = ""
+) -> QFileDialog:
+    """Ask where to write a file. A name typed without a suffix gets `suggestion`'s."""
+    dialog = _file_dialog(parent, title, chosen, suggestion.parent, filters)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suggestion.suffix)
+    dialog.selectFile(suggestion.name)
+    return open_dialog(dialog)
+
+
+def _file_dialog(
+    parent: QWidget, title: str, chosen: Callable[[Path], object], start: Path | None, filters: str
+) -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title, str(start or ""), filters)
+    dialog.accepted.connect(lambda: explaining(parent, chosen)(Path(dialog.selectedFiles()[0])))
+    return dialog
+
+
+def ask_text(
+    parent: QWidget, title: str, prompt: str, given: Callable[[str], object], text: str = ""
+) -> QInputDialog:
+    """Ask for a line of text. `prompt` holds none of the user's words."""
+    dialog = QInputDialog(parent.window())
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(prompt)
+    dialog.setTextValue(text)
+    dialog.textValueSelected.connect(explaining(parent, given))
+    return open_dialog(dialog)
+
+
+def explaining(parent: QWidget, work: Callable[P, object]) -> Callable[P, None]:
+    """`work`, with any `TracklensError` that it raises shown to the user."""
+
+    def explained(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            work(*args, **kwargs)
+        except TracklensError as error:
+            warn(parent, str(error))
+
+    return explained

@@ -1,0 +1,1 @@
+"""The object list, the details of the selected object, and the label set."""

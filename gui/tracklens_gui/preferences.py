@@ -1,0 +1,39 @@
+"""What the window remembers from one start to the next."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import platformdirs
+from PySide6.QtCore import QSettings
+
+T = TypeVar("T")
+
+RECENT_LIMIT = 8
+
+
+def own_folder() -> Path:
+    """For preferences and the log: `TRACKLENS_HOME` or the user's own."""
+    folder = Path(os.environ.get("TRACKLENS_HOME") or platformdirs.user_data_path("tracklens"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+class Preferences:
+    def __init__(self) -> None:
+        self._store = QSettings(str(own_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+        self.recent = [Path(os.fsdecode(path)) for path in self.get("recent", list[bytes], [])]
+
+    def get(self, name: str, kind: type[T], default: T) -> T:
+        try:
+            return msgspec.json.decode(str(self._store.value(name, "")), type=kind)
+        except msgspec.DecodeError:
+            return default
+
+    def set(self, name: str, value: object) -> None:
+        self._store.setValue(name, msgspec.json.encode(value).decode())
+
+    def remember(self, path: Path) -> None:
+        self.recent = list(dict.fromkeys((path, *self.recent)))[:RECENT_LIMIT]
+        self.set("recent", [os.fsencode(each) for each in self.recent])  # A path need not be valid UTF-8.

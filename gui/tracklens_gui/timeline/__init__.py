@@ -1,0 +1,1 @@
+"""A lane for each object, under a ruler that scrubs."""

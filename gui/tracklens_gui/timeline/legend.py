@@ -1,0 +1,48 @@
+"""What the lanes' colours and patterns mean, painted by the code that paints the lanes."""
+
+import numpy as np
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from tracklens.project import Mark
+from tracklens_gui.theme import colours
+from tracklens_gui.timeline.lanes import LANE, paint_lane
+
+_SAMPLE, _GAP = 22, 10
+_ENTRIES = {
+    "unsure to sure": (Mark.BOX, 0.0, 1.0),
+    "occluded": (Mark.BOX | Mark.OCCLUDED, 1.0, 1.0),
+    "outside": (Mark.OUTSIDE, np.nan, np.nan),
+    "lost": (Mark.LOST, np.nan, np.nan),
+}
+
+
+class Legend(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setToolTip(
+            "In a lane, a diamond is a key frame, a grey bar is checked and a thin one interpolated"
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(sum(map(self._width, _ENTRIES)), LANE)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ratio, left, top = self.devicePixelRatio(), 0, (self.height() - LANE) // 2
+        columns = round(_SAMPLE * ratio)
+        with QPainter(self) as painter:
+            painter.setPen(QColor(colours().muted))
+            for text, (marks, low, high) in _ENTRIES.items():
+                pixels = np.full((round(LANE * ratio), columns), QColor(colours().window).rgb(), np.uint32)
+                confidence = np.linspace(low, high, columns, dtype=np.float32)
+                paint_lane(pixels, np.full(columns, marks, np.uint8), confidence, np.empty(0, np.intp))
+                sample = QImage(pixels.data, columns, len(pixels), QImage.Format.Format_RGB32)
+                painter.drawImage(QRect(left, top, _SAMPLE, LANE), sample)
+                painter.drawText(
+                    QRect(left + _SAMPLE + 4, top, self.width(), LANE), Qt.AlignmentFlag.AlignVCenter, text
+                )
+                left += self._width(text)
+
+    def _width(self, text: str) -> int:
+        return _SAMPLE + 4 + self.fontMetrics().horizontalAdvance(text) + _GAP

@@ -1,0 +1,187 @@
+"""The main window. It only puts the parts together."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+from tracklens_gui import debugger, review
+from tracklens_gui.actions import Action, ActionTable
+from tracklens_gui.canvas.view import Canvas
+from tracklens_gui.chrome.appearance import appearance_rows
+from tracklens_gui.chrome.bars import MainBar, TransportBar
+from tracklens_gui.chrome.help import help_rows
+from tracklens_gui.chrome.hints import HintBar
+from tracklens_gui.chrome.layout import Layout
+from tracklens_gui.chrome.status import StatusBar
+from tracklens_gui.chrome.welcome import Welcome
+from tracklens_gui.contribution import Contribution, Dock, Place
+from tracklens_gui.control.corrections import Corrections
+from tracklens_gui.control.documents import Documents
+from tracklens_gui.control.editing import Editing
+from tracklens_gui.control.file_menu import FileMenu
+from tracklens_gui.control.following import Follower
+from tracklens_gui.control.objects import Objects
+from tracklens_gui.control.playback import Playback
+from tracklens_gui.control.sample import Sample
+from tracklens_gui.control.trackers import Trackers
+from tracklens_gui.control.tracking import Tracking
+from tracklens_gui.objects.details import Details
+from tracklens_gui.objects.listing import ObjectList
+from tracklens_gui.session import Session
+from tracklens_gui.timeline.view import Timeline
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        QApplication.setStyle("Fusion")
+        self.session = session = Session(self)
+        appearance = appearance_rows(session)
+        self.canvas, self.timeline, self.objects = Canvas(session), Timeline(session), ObjectList(session)
+        self.documents, self.playback, self.trackers = (
+            Documents(session),
+            Playback(session),
+            Trackers(session),
+        )
+        self.tracking = Tracking(session, self.trackers, self.canvas.pointer)
+        corrections = Corrections(session, self.tracking)
+        self.editing = Editing(session, self.canvas.pointer, corrections)
+        self._follower = Follower(session)
+        objects = Objects(session)
+        self.details = Details(session, objects.set_label, self.editing.adjust)
+
+        lanes = _column(self.timeline)
+        own = Contribution(
+            docks=(
+                Dock(
+                    id="objects",
+                    title="Objects",
+                    tip="The objects, and the selected one's details",
+                    widget=_column(self.objects, self.details),
+                    place=Place.LEFT_TOP,
+                ),
+                Dock(
+                    id="timeline",
+                    title="Timeline",
+                    tip="A lane for each object",
+                    widget=lanes,
+                    place=Place.BOTTOM,
+                    titled=False,
+                ),
+            ),
+            key_widgets=(self.canvas, self.timeline, self.objects),
+        )
+        parts = [own, *(package.contribute(session) for package in (review, debugger))]
+        self.canvas.overlays = [overlay for part in parts for overlay in part.overlays]
+        self.docks = Layout(self, session, [dock for part in parts for dock in part.docks])
+        controllers = (
+            FileMenu(session, self.documents),
+            Sample(session, self.documents, self.tracking),
+            self.editing,
+            objects,
+            self.tracking,
+            corrections,
+            self.trackers,
+            self.playback,
+            self.canvas,
+            self.timeline,
+            self.docks,
+        )
+        self.table: ActionTable = ActionTable(
+            self,
+            [
+                *(row for controller in controllers for row in controller.rows()),
+                *(row for part in parts for row in part.actions),
+                *appearance,
+                *help_rows(self, lambda: self.table.rows),
+                Action(
+                    "quit",
+                    "Quit",
+                    "Close tracklens; everything is saved",
+                    self.close,
+                    keys=("Ctrl+Q",),
+                    menu="File",
+                    group=99,
+                ),
+            ],
+        )
+        for widget in (widget for part in parts for widget in part.key_widgets):
+            self.table.give_keys_to(widget)
+        self._object_menu = self.table.fill_menus(self.menuBar())["Object"]
+
+        self._toolbar = MainBar(session, self.table, self.trackers)
+        self.addToolBar(self._toolbar)
+        lanes.layout().insertWidget(0, TransportBar(session, self.table, self.playback))
+        self.status = StatusBar(session)
+        self.setStatusBar(self.status)
+        self.hints = HintBar(session, self.table, self.canvas.pointer)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(Welcome(session, self.table, self.documents.open))
+        self._pages.addWidget(_column(self.hints, self.canvas))
+        self.setCentralWidget(self._pages)
+        self.setAcceptDrops(True)
+        self._connect()
+        self._show_document()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.docks.remember()
+        self.hide()
+        self.documents.shut_down()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.documents.open(
+            Path(next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile())
+        )
+
+    def _connect(self) -> None:
+        session = self.session
+        session.opened.connect(self._show_document)
+        session.typing_done.connect(self.canvas.setFocus)
+        for signal in (
+            session.opened,
+            session.frame_changed,
+            session.selection_changed,
+            session.labels_changed,
+            session.setup_changed,
+            session.actions_changed,
+            session.jobs.changed,
+            self.canvas.pointer.changed,
+        ):
+            signal.connect(self.table.refresh)
+        for view in (self.canvas, self.timeline):
+            view.menu_requested.connect(self._show_object_menu)
+        self.objects.customContextMenuRequested.connect(
+            lambda point: self._show_object_menu(self.objects.viewport().mapToGlobal(point))
+        )
+
+    def _show_object_menu(self, where: QPoint) -> None:
+        self._object_menu.popup(where)
+
+    def _show_document(self) -> None:
+        project, video = self.session.project, self.session.video
+        path = video.path if video else project.path if project else None
+        name = path.name if path else ""
+        # Qt takes "[*]" in a title for a mark of unsaved work, unless it is doubled.
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} \N{EN DASH} tracklens" if name else "tracklens")
+        self._pages.setCurrentIndex(int(project is not None))
+        self._toolbar.setVisible(project is not None)
+        self.table.refresh()
+        if project:
+            self.canvas.setFocus()
+
+
+def _column(*widgets: QWidget) -> QWidget:
+    """The widgets one under another. Spare height goes to those that ask for it."""
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return column
