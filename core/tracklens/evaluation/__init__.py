@@ -1,0 +1,1 @@
+"""Scores trackers on sequences with ground truth, and writes reports."""

@@ -1,0 +1,175 @@
+"""Runs independent tasks in other processes, on this machine or on a Dask cluster."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Protocol, TypeVar
+
+from tracklens.errors import TracklensError
+from tracklens.progress import Progress
+from tracklens.trackers.parameters import Parameters
+from tracklens.trackers.spec import TrackerSpec
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+ATTEMPTS = 2
+"""A task whose process dies gets another: the cause may have been a kill, or a neighbour's use of memory."""
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for the result of a task that did not finish."""
+
+    message: str
+
+
+_DIED = Failure("The worker process died each time it tried this; it may have run out of memory.")
+
+
+class Executor(Protocol):
+    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+        """Do the tracker's first-use work, such as a download, once for all workers if they can share it."""
+
+    def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
+        """Each task with its result, as they finish. `work`, tasks and results must pickle.
+
+        A task that fails costs only its own result. Closing the iterator drops the remaining tasks.
+        """
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class LocalPool:
+    """Worker processes that share the cores, unless `OMP_NUM_THREADS` says how many threads each may use.
+
+    The standard library's pool is no use here: one worker's death fails every task in it.
+    """
+
+    workers: int = 1
+
+    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+        spec.prepare(parameters, progress)
+
+    def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
+        size = min(self.workers, len(tasks))
+        waiting = deque((task, 1) for task in tasks)
+        idle: list[_Worker] = []
+        busy: dict[Any, tuple[_Worker, T, int]] = {}
+        try:
+            while waiting or busy:
+                while waiting and len(busy) < size:
+                    worker = idle.pop() if idle else _Worker(threads=max(usable_cores() // size, 1))
+                    task, attempt = waiting.popleft()
+                    busy[worker.pipe] = worker, task, attempt
+                    with suppress(OSError):  # A dead worker shows below, when its pipe is read.
+                        worker.pipe.send((work, task))
+                for pipe in wait(list(busy)):
+                    worker, task, attempt = busy.pop(pipe)
+                    try:
+                        result = worker.pipe.recv()
+                    except (EOFError, OSError):
+                        worker.stop()
+                        if attempt < ATTEMPTS:
+                            waiting.append((task, attempt + 1))
+                            continue
+                        result = _DIED
+                    else:
+                        idle.append(worker)
+                    yield task, result
+        finally:
+            for worker in (*idle, *(worker for worker, _, _ in busy.values())):
+                worker.stop()
+
+
+@dataclass(frozen=True)
+class DaskCluster:
+    """The workers of a running Dask scheduler, which gives a lost worker's tasks to the others."""
+
+    address: str
+    patience: float = 10.0
+    """How many seconds the scheduler has to answer."""
+
+    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+        """Each worker prepares on its own machine."""
+
+    def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
+        if not tasks:
+            return
+        try:
+            import distributed
+        except ImportError:
+            raise TracklensError("A cluster needs Dask: pip install 'tracklens[cluster]'.") from None
+        try:
+            client = distributed.Client(self.address, timeout=self.patience, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise TracklensError(f"No Dask scheduler answers at {self.address}: {error}") from None
+        with client:
+            if not client.nthreads():
+                logging.getLogger(__name__).warning("Waiting for a worker to join %s.", self.address)
+            futures = {client.submit(_attempt, work, task, pure=False): task for task in tasks}
+            for future in distributed.as_completed(futures, loop=client.loop):
+                try:
+                    result = future.result()
+                except distributed.KilledWorker:
+                    result = _DIED
+                except Exception as error:  # The scheduler is gone, or a worker lacks tracklens.
+                    result = Failure(f"The cluster could not run this: {error}")
+                yield futures.pop(future), result
+
+
+class _Worker:
+    def __init__(self, threads: int) -> None:
+        # Forking a process that has threads, as torch and Qt do, can deadlock.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(far_end, threads), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def _serve(pipe: Connection, threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then stops its workers.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    limit = os.environ.get("OMP_NUM_THREADS", str(threads))
+    for name in _THREAD_LIMITS:
+        os.environ.setdefault(name, limit)
+    with suppress(EOFError):
+        while True:
+            pipe.send(_attempt(*pipe.recv()))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _attempt(work: Callable[[T], R], task: T) -> R | Failure:
+    import cv2
+
+    try:
+        if threads := os.environ.get("OMP_NUM_THREADS"):
+            cv2.setNumThreads(int(threads))
+        return work(task)
+    except (TracklensError, OSError) as error:
+        return Failure(str(error))
+    except Exception as error:
+        logging.getLogger(__name__).exception("A task failed unexpectedly.")
+        return Failure(f"{type(error).__name__}: {error}")
