@@ -14,6 +14,7 @@ from .registry import AmbiguousFormatError as AmbiguousFormatError
 from .registry import format_for_target as format_for_target
 from .registry import format_names as format_names
 from .registry import format_spec as format_spec
+from .registry import format_titles as format_titles
 from .spec import Format as Format
 from .table import Table as Table
 from .table import read_table as read_table

@@ -20,7 +20,7 @@ from .cvat_meta import frame_step, meta_text, read_meta
 from .inputs import File, check_rows, of_kind, the_one
 from .keyframes import fill_between, upright_bounds
 from .problems import FormatError, counted, on_lines
-from .reading import Found, Reading, distinct_ids, from_corners
+from .reading import Found, Reading, from_corners
 from .spec import Format, Holds, Layout, Text, pictures
 from .stills import NO_SUCH_IMAGE, frames_of
 from .xml_files import Tree, escape, feed, has_root, new_parser
@@ -119,7 +119,7 @@ def read(reading: Reading) -> Annotations:
         names = np.where(extras["label"].astype(bool), extras["label"], names)
         if turned := upright_bounds(rectangles, extras["rotation"].astype(np.float64), pivot=0.5):
             reading.notes.append(f"{counted(turned, 'rotated box')} came as upright bounds.")
-    ids = _track_ids(parents)[parent]
+    ids = _track_ids(reading, parents)[parent]
     found = Found(
         on_lines(file, boxes.lines),
         frames,
@@ -135,11 +135,11 @@ def read(reading: Reading) -> Annotations:
     return fill_between(reading.assemble(found, labels), exits, frame_step(meta))
 
 
-def _track_ids(parents: list[tuple[int, str, dict[str, str]]]) -> NDArray[np.float64]:
+def _track_ids(reading: Reading, parents: list[tuple[int, str, dict[str, str]]]) -> NDArray[np.float64]:
     """NaN for images."""
     ids = np.full(len(parents), np.nan)
     places = [place for place, (_, tag, _) in enumerate(parents) if tag == "track"]
-    ids[places] = distinct_ids([parse_number(parents[place][2].get("id", "")) for place in places])
+    ids[places] = reading.distinct_ids([parse_number(parents[place][2].get("id", "")) for place in places])
     return ids
 
 

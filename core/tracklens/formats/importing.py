@@ -28,6 +28,8 @@ class Imported:
     """The rows that could not be used."""
     notes: tuple[str, ...] = ()
     """What was assumed or changed on the way in."""
+    has_ids: bool = True
+    """Whether the file states every track's id. If not, some were merely numbered in turn."""
 
     def messages(self) -> list[str]:
         """All that the user should be told."""
@@ -61,7 +63,7 @@ def read_annotations(
         raise FormatError(
             f"{path} has no box that can be read as {spec.title}. {reading.problems.describe()}"
         )
-    return Imported(annotations, frames, reading.problems, tuple(reading.notes))
+    return Imported(annotations, frames, reading.problems, tuple(reading.notes), reading.has_ids)
 
 
 def holds_frames(folder: Path) -> bool:

@@ -22,7 +22,7 @@ from .inputs import File, of_kind, read_bytes, some, the_one
 from .json_files import JsonFile, to_json
 from .keyframes import fill_between, upright_bounds
 from .problems import FormatError, counted
-from .reading import Found, Reading, distinct_ids
+from .reading import Found, Reading
 from .sequences import OBJECTS
 from .spec import Format, Holds, Layout, Text, pictures
 from .xml_files import escape
@@ -97,7 +97,7 @@ def read(reading: Reading) -> Annotations:
         reading.learn(fps=round(float(frames[timed[-1]] / times[timed[-1]]), 3))
 
     owner = np.repeat(np.arange(len(results)), [len(result.value.sequence) for result in results])
-    ids = _track_ids(results)[owner]
+    ids = _track_ids(reading, results)[owner]
     labels = np.array([next(iter(result.value.labels), "") for result in results], object)[owner]
     faults = {"it lacks a number for frame, x, y, width or height": np.isnan(frames)}
     found = Found(
@@ -131,10 +131,10 @@ def _results(reading: Reading, source: JsonFile) -> list[_Result]:
     return versions[0]
 
 
-def _track_ids(results: list[_Result]) -> NDArray[np.float64]:
+def _track_ids(reading: Reading, results: list[_Result]) -> NDArray[np.float64]:
     """Label Studio's own ids are random text, so those tracks are numbered in turn."""
     stated = (re.fullmatch(r"track-(\d{1,10})", str(result.id)) for result in results)
-    return distinct_ids([int(match[1]) if match else math.nan for match in stated])
+    return reading.distinct_ids([int(match[1]) if match else math.nan for match in stated])
 
 
 def _with_endings(keys: Annotations, disabled: NDArray[np.bool_]) -> Annotations:

@@ -34,6 +34,7 @@ def read(reading: Reading) -> Annotations:
     source = _members(table, "source", Source, Source.IMPORTED)
     visibility = _members(table, "visibility", Visibility, Visibility.VISIBLE)
     ids = table.numbers("track")[:, 0]
+    reading.has_ids = "track" in table
     faults = {
         f"its source is none of {_listed(Source)}": source < 0,
         f"its visibility is none of {_listed(Visibility)}": visibility < 0,

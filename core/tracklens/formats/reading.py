@@ -44,6 +44,8 @@ class Reading:
     progress: Progress = silent
     problems: Problems = field(default_factory=Problems)
     notes: list[str] = field(default_factory=list)
+    has_ids: bool = True
+    """Whether the file states every track's id."""
 
     def __post_init__(self) -> None:
         self._video_frames = self.footage.frames
@@ -70,6 +72,15 @@ class Reading:
             )
         return self.footage.width, self.footage.height
 
+    def distinct_ids(self, stated: Sequence[float]) -> NDArray[np.float64]:
+        """Each track's own id, or a new one where it has none or an earlier track's."""
+        highest = max((id for id in stated if 0 <= id <= MOST_TRACK_ID), default=0)
+        ids: dict[float, None] = {}
+        for id in stated:
+            ids[id if 0 <= id <= MOST_TRACK_ID and id not in ids else (highest := highest + 1)] = None
+        self.has_ids &= list(ids) == list(stated)
+        return np.array(list(ids), np.float64)
+
     def assemble(self, found: Found, labels: Iterable[Label] = ()) -> Annotations:
         """The usable rows as tracks. The others go to `problems`, each with one reason."""
         count = len(found.boxes)
@@ -84,6 +95,7 @@ class Reading:
             usable &= ~faulty
 
         ids, loose = ids.copy(), np.isnan(ids) & usable
+        self.has_ids &= not loose.any()
         ids[loose] = ids[usable & ~loose].max(initial=0) + 1 + np.arange(np.count_nonzero(loose))
         order = np.flatnonzero(usable)
         order = order[np.lexsort((frames[order], ids[order]))]
@@ -169,15 +181,6 @@ def class_labels(ids: NDArray[np.float64], names: Mapping[int, str]) -> tuple[Co
     named = {id: f"class {id}" for id in used.tolist() if id >= 0} | dict(names)
     labels = np.array([named.get(id, DEFAULT_LABEL) for id in used.tolist()], object)[index]
     return labels, [Label(id, name) for id, name in sorted(named.items())]
-
-
-def distinct_ids(stated: Sequence[float]) -> NDArray[np.float64]:
-    """Each track's own id, or a new one where it has none or an earlier track's."""
-    highest = max((id for id in stated if 0 <= id <= MOST_TRACK_ID), default=0)
-    ids: dict[float, None] = {}
-    for id in stated:
-        ids[id if 0 <= id <= MOST_TRACK_ID and id not in ids else (highest := highest + 1)] = None
-    return np.array(list(ids), np.float64)
 
 
 def from_corners(corners: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -50,6 +50,11 @@ def format_names() -> list[str]:
     return list(_FORMATS)
 
 
+def format_titles() -> dict[str, str]:
+    """Each format's name with what people call it."""
+    return {name: format_spec(name).title for name in _FORMATS}
+
+
 def format_spec(name: str) -> "Format":
     if name.lower() not in _FORMATS:
         raise FormatError(f"Unknown format {name!r}. The formats are: {', '.join(_FORMATS)}.")

@@ -21,7 +21,7 @@ from .grid import read_grid
 from .inputs import ROWS_AT_ONCE, File, read_text, some
 from .json_files import read_json
 from .problems import FormatError, Place, counted
-from .reading import Found, Reading, distinct_ids
+from .reading import Found, Reading
 from .spec import Text
 
 OBJECTS = "objects.json"
@@ -111,7 +111,7 @@ def read_objects(reading: Reading, files: list[File], read: Callable[[File], Lin
         )
     reading.learn(frames=length)
 
-    ids = distinct_ids([each.id for each in objects])
+    ids = reading.distinct_ids([each.id for each in objects])
     kept = [np.flatnonzero(~np.broadcast_to(each.unknown, each.lines.shape)) for each in objects]
     owner = np.repeat(np.arange(len(objects)), [len(rows) for rows in kept])
 

@@ -80,6 +80,10 @@ class Format:
     remarks: Callable[[list[Clip]], Iterable[str]] = lambda clips: ()
     """What else the user should know before an export."""
 
+    def suffix_for(self, objects: int) -> str:
+        """`suffix`, or nothing where so many objects need a folder."""
+        return "" if self.one_object and objects > 1 else self.suffix
+
 
 def pictures(clip: Clip, folder: str) -> Layout:
     """The exported frames under their own names."""
