@@ -8,12 +8,13 @@ from typing import Any
 from tracklens.errors import InputError
 from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import Tracker
+from tracklens.trackers.sam2.spec import SAM2
 from tracklens.trackers.spec import TrackerSpec
 
 DEFAULT_TRACKER = "parts"
 ENTRY_POINT_GROUP = "tracklens.trackers"
 
-_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS,)
+_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS, SAM2)
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tracklens.progress import Progress, silent
 from tracklens.trackers.runtime import Network, onnx_network, resolve_device, torch_network
 from tracklens.trackers.sam2.spec import SegmenterParameters
-from tracklens.trackers.sam2.weights import FILES, find_model
+from tracklens.trackers.sam2.weights import FILES, download_model, local_model
 
 if TYPE_CHECKING:
     import torch
@@ -33,7 +33,8 @@ def load_networks(parameters: SegmenterParameters, progress: Progress = silent) 
     while not _loading.acquire(timeout=0.1):
         progress("Waiting for SAM 2", 0, None)
     try:
-        key = (find_model(parameters.model_folder, progress), parameters.crop_side, device, parameters.int8)
+        folder = local_model(parameters.model_folder) or download_model(progress)
+        key = (folder, parameters.crop_side, device, parameters.int8)
         if key not in _loaded:
             _loaded[key] = _load(*key, progress)
         return _loaded[key]

@@ -17,12 +17,22 @@ RECENT_POINTERS = 15
 SMALLEST_REGION = 64
 NO_POINT, TOP_LEFT, BOTTOM_RIGHT = -1, 2, 3
 PADDING_GREY = 114
+EMPTY_LOGIT = -8.0
 
 
 def region_around(box: Box, context: float = 4.0) -> Box:
     """The square in which to look for a target that is expected at `box`."""
     side = max(context * math.sqrt(box.area), 0.4 * context * max(box.w, box.h), SMALLEST_REGION)
     return Box.around(*box.center, side, side)
+
+
+def fitted(region: Box, frame: Frame) -> Box:
+    """The square `region`, shifted and if need be shrunk, so that little of it is spent beyond the frame."""
+    height, width = frame.shape[:2]
+    side = min(region.w, max(width, height))
+    x, y, _, _ = Box.around(*region.center, side, side)
+    x, y = sorted([0, x, width - side])[1], sorted([0, y, height - side])[1]
+    return Box(float(x), float(y), float(side), float(side))
 
 
 class Segmenter:
@@ -47,7 +57,10 @@ class Segmenter:
         """Encode `region`, which may reach beyond the frame. This is most of the cost of `look`."""
         image = crop(frame, region, self._side, self._side, PADDING_GREY)
         features, without_memory, *details = self._networks.encode(image)
-        return View(region, features, without_memory, tuple(details))
+        cells = (np.arange(self._side // 4) + 0.5) / (self._side // 4)
+        xs, ys = region.x + cells * region.w, region.y + cells * region.h
+        beyond = ((ys < 0) | (ys > frame.shape[0]))[:, None] | (xs < 0) | (xs > frame.shape[1])
+        return View(region, beyond, features, without_memory, tuple(details))
 
     def look(self, frame: Frame, region: Box) -> Sighting:
         """Find the target in `region`. It changes nothing."""
@@ -63,8 +76,11 @@ class Segmenter:
         return self._decode(view, tokens, None)
 
     def hint(self, sighting: Sighting, box: Box) -> Sighting:
-        """The same crop read again, told that the target is at about `box`. Only the decoder runs."""
-        return self._decode(sighting.view, sighting.tokens, box)
+        """Outline whatever lies in `box`, on the same crop. Only the decoder runs.
+
+        The memory is left out, since it overrules a prompt. So the object score says nothing of identity.
+        """
+        return self._decode(sighting.view, sighting.view.features_without_memory, box)
 
     def remember(self, sighting: Sighting, candidate: Candidate | None = None) -> None:
         """Learn that `candidate`, or the best one, is the target. The oldest memory but the first goes."""
@@ -84,12 +100,13 @@ class Segmenter:
         logits, qualities, pointers, score = self._networks.decode(
             tokens, *view.details, points, np.array(labels, np.int64)
         )
+        logits = np.where(view.beyond_frame, np.minimum(logits, EMPTY_LOGIT), logits)
         # Mask 0 was trained to answer a prompt that leaves no doubt, such as a box.
         ranked = [i for i in np.argsort(-qualities) if i > 0 or box is not None]
         candidates = tuple(
             Candidate(view.region, logits[i], float(qualities[i]), pointers[i]) for i in ranked
         )
-        return Sighting(view, tokens, float(score[0]), candidates)
+        return Sighting(view, float(score[0]), candidates)
 
 
 def _fit(candidate: Candidate, box: Box) -> float:

@@ -1,6 +1,7 @@
 """What SAM 2 saw in one crop: its candidate masks, with their bounds in the frame."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,8 @@ from tracklens.geometry import Box
 
 SPECK = 0.15
 """A piece of a mask smaller than this share of its largest piece does not count toward the bounds."""
+SPREAD = 1.6
+"""Pieces of one object have bounds of at most this many times the expected area."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +43,34 @@ class Candidate:
     @cached_property
     def bounds(self) -> Box | None:
         """The bounds of the mask's large pieces in frame pixels, or None if it is empty."""
-        count, pieces, stats, _ = cv2.connectedComponentsWithStats((self.logits > 0).astype(np.uint8))
-        if count == 1:
-            return None
+        pieces, large = self._pieces
+        return self._bounds_of(self._only(np.isin(pieces, large))) if large else None
+
+    def near(self, expected: Box) -> "Candidate":
+        """Without the pieces too far from the one nearest `expected` to be one object: its look-alikes."""
+        pieces, large = self._pieces
+        if len(large) < 2:
+            return self
+        boxes = {label: self._bounds_of(self._only(pieces == label)) for label in large}
+        nearest, *others = sorted(large, key=lambda label: math.dist(boxes[label].center, expected.center))
+        kept = pieces == nearest
+        for label in others:
+            joined = self._bounds_of(self._only(kept | (pieces == label)))
+            if joined.area <= SPREAD * max(expected.area, boxes[nearest].area):
+                kept |= pieces == label
+        return replace(self, logits=self._only(kept))
+
+    @cached_property
+    def _pieces(self) -> tuple[NDArray[Any], list[int]]:
+        """A label for each cell, and the labels of the large pieces."""
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats((self.logits > 0).astype(np.uint8))
         areas = stats[1:, cv2.CC_STAT_AREA]
-        specks = np.concatenate([[False], areas < SPECK * areas.max()])
-        logits = np.where(specks[pieces], -self.logits, self.logits)
+        return pieces, [int(i) + 1 for i in np.flatnonzero(areas >= SPECK * areas.max(initial=0))]
+
+    def _only(self, kept: NDArray[np.bool_]) -> NDArray[np.float32]:
+        return np.where(kept, self.logits, -np.abs(self.logits))
+
+    def _bounds_of(self, logits: NDArray[np.float32]) -> Box:
         (left, right), (top, bottom) = _extent(logits.max(0)), _extent(logits.max(1))
         x, y, w, h = self.region
         return Box.from_corners(x + left * w, y + top * h, x + right * w, y + bottom * h)
@@ -69,6 +94,8 @@ class View:
     """An encoded crop. It does not depend on the target, so several segmenters can read one."""
 
     region: Box
+    beyond_frame: NDArray[np.bool_]
+    """The cells of a mask whose centres are outside the frame."""
     features: NDArray[Any]
     features_without_memory: NDArray[Any]
     details: tuple[NDArray[Any], ...]
@@ -77,8 +104,6 @@ class View:
 @dataclass(frozen=True, eq=False)
 class Sighting:
     view: View
-    tokens: NDArray[Any]
-    """The view's features in the light of the memory."""
     object_score: float
     """The logit that the target is in view."""
     candidates: tuple[Candidate, ...]
@@ -91,6 +116,10 @@ class Sighting:
     @property
     def present(self) -> bool:
         return self.object_score > 0 and self.best.bounds is not None
+
+    def near(self, expected: Box) -> "Sighting":
+        """With each candidate cut down to one object; see `Candidate.near`."""
+        return replace(self, candidates=tuple(one.near(expected) for one in self.candidates))
 
     def record(self, candidate: Candidate | None = None) -> MaskRecord:
         """`candidate`, or the best one, for the mask panel. It is empty if the target is absent."""

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from tracklens.geometry import Box
+
+SLIP = 0.06
+"""Edges that miss the mask by about this share of its size, or less, were meant to touch it."""
 
 
 class BoxStyle(NamedTuple):
@@ -12,17 +17,11 @@ class BoxStyle(NamedTuple):
 
     @classmethod
     def of(cls, drawn: Box, bounds: Box | None) -> Self:
-        x, y, w, h = bounds or drawn
-        return cls(Box((drawn.x - x) / w, (drawn.y - y) / h, drawn.w / w, drawn.h / h))
+        bounds = bounds or drawn
+        gaps = np.subtract(drawn.corners, bounds.corners) / np.tile(bounds[2:], 2)
+        evidence = (np.mean(gaps**2) / SLIP**2) ** 2
+        return cls(Box.from_corners(*(gaps * evidence / (1 + evidence) + (0, 0, 1, 1))))
 
     def box(self, bounds: Box) -> Box:
         x, y, w, h = self.relative
         return Box(bounds.x + x * bounds.w, bounds.y + y * bounds.h, w * bounds.w, h * bounds.h)
-
-
-def whole_box(visible: Box, expected: Box) -> Box:
-    """The box of a partly hidden object: `visible`, grown to the size of `expected` on its side."""
-    w, h = max(visible.w, expected.w), max(visible.h, expected.h)
-    x = min(max(expected.x, visible.x + visible.w - w), visible.x)
-    y = min(max(expected.y, visible.y + visible.h - h), visible.y)
-    return Box(x, y, w, h)

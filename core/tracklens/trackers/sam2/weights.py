@@ -25,8 +25,8 @@ def unavailable(cause: str) -> ModelUnavailableError:
     )
 
 
-def find_model(chosen_folder: str, progress: Progress) -> Path:
-    """The folder that holds the model's files. The network is used only if they are nowhere on disk."""
+def local_model(chosen_folder: str) -> Path | None:
+    """The folder that holds the model's files, or None if they must be downloaded. It uses no network."""
     if chosen := chosen_folder or os.environ.get(FOLDER_VARIABLE):
         folder = Path(chosen).expanduser()
         if missing := [name for name in FILES if not (folder / name).is_file()]:
@@ -35,10 +35,12 @@ def find_model(chosen_folder: str, progress: Progress) -> Path:
     cached = [huggingface_hub.try_to_load_from_cache(REPOSITORY, name) for name in FILES]
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
-    return _download(progress)
+    return None
 
 
-def _download(progress: Progress) -> Path:
+def download_model(progress: Progress) -> Path:
+    """Fetch the files into Hugging Face's cache, and give their folder."""
+
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:
             super().__init__(**options | {"file": io.StringIO(), "disable": False})
