@@ -1,12 +1,15 @@
 """Timing and printing for the benchmark scripts. Run a script as `python benchmarks/NAME.py [--quick]`."""
 
 import argparse
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 """Where the benchmark footage is expected: beside the repository."""
+COMMAND = (sys.executable, "-c", "from tracklens.cli.main import main; main()")
+"""The `tracklens` command of this environment."""
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

@@ -85,8 +85,9 @@ class Bench:
         return chosen
 
     def _read_saved(self, sequences: Mapping[str, Sequence]) -> None:
+        written = {self.out.resolve(), *(self._folder(name).path.resolve() for name in self.setups)}
         for name, path in self.saved.items():
-            if any(path.resolve() == self._folder(run).path.resolve() for run in self.setups):
+            if path.resolve() in written:
                 raise InputError(
                     f"This run would overwrite the saved results in {path}; choose another --out."
                 )
@@ -136,10 +137,9 @@ class Bench:
             }
             for entry in entries
         }
-        by_folder: dict[Path, object] = {
-            self.out: summaries if len(entries) > 1 else summaries[entries[0].name]
-        }
-        by_folder |= {self._folder(name).path: summaries[name] for name in self.setups}
+        by_folder: dict[Path, object] = {self.out: summaries}
+        beside = {"saved": {name: summaries[name] for name in self.saved}} if self.saved else {}
+        by_folder |= {self._folder(name).path: summaries[name] | beside for name in self.setups}
         texts = {
             folder / SUMMARY: json.dumps(summary, indent=1) + "\n" for folder, summary in by_folder.items()
         }

@@ -63,6 +63,8 @@ class ResultFolder:
         boxes = read_boxes(file, sequence.origin)
         if len(boxes) != len(sequence.boxes):
             raise InputError(f"{file} has {len(boxes)} rows for {len(sequence.boxes)} frames.")
+        if np.isnan(boxes[0]).all():  # VOT writes a code in place of the box that the tracker was given.
+            boxes[0] = sequence.boxes[0]
         return Result(boxes, np.full(len(boxes), np.nan), np.isfinite(boxes).all(1))
 
     def _text(self, sequence: Sequence) -> Path:

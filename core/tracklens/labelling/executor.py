@@ -64,13 +64,14 @@ class LocalPool:
 
     def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
         size = min(self.workers, len(tasks))
+        threads = max(usable_cores() // size, 1) if size > 1 else None
         waiting = deque((task, 1) for task in tasks)
         idle: list[_Worker] = []
         busy: dict[Any, tuple[_Worker, T, int]] = {}
         try:
             while waiting or busy:
                 while waiting and len(busy) < size:
-                    worker = idle.pop() if idle else _Worker(threads=max(usable_cores() // size, 1))
+                    worker = idle.pop() if idle else _Worker(threads)
                     task, attempt = waiting.popleft()
                     busy[worker.pipe] = worker, task, attempt
                     with suppress(OSError):  # A dead worker shows below, when its pipe is read.
@@ -130,7 +131,7 @@ class DaskCluster:
 
 
 class _Worker:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int | None) -> None:
         # Forking a process that has threads, as torch and Qt do, can deadlock.
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
@@ -144,12 +145,12 @@ class _Worker:
         self.pipe.close()
 
 
-def _serve(pipe: Connection, threads: int) -> None:
+def _serve(pipe: Connection, threads: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then stops its workers.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    limit = os.environ.get("OMP_NUM_THREADS", str(threads))
-    for name in _THREAD_LIMITS:
-        os.environ.setdefault(name, limit)
+    if limit := os.environ.get("OMP_NUM_THREADS") or threads:
+        for name in _THREAD_LIMITS:
+            os.environ[name] = os.environ.get(name) or str(limit)
     with suppress(EOFError):
         while True:
             pipe.send(_attempt(*pipe.recv()))
