@@ -19,7 +19,7 @@ from tracklens.project.model import (
     Value,
 )
 from tracklens.project.places import VideoStatus, is_project_path, project_path_for
-from tracklens.project.project import Project, open_project
+from tracklens.project.project import Project, footage_of, open_project
 from tracklens.project.rows import ROW, Row, Rows, Source, Visibility, has_box, is_key, is_users, make_rows
 from tracklens.project.store import set_aside
 from tracklens.project.transfers import OnConflict
@@ -48,6 +48,7 @@ __all__ = [
     "Value",
     "VideoStatus",
     "Visibility",
+    "footage_of",
     "has_box",
     "is_key",
     "is_project_path",

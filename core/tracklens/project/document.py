@@ -3,6 +3,7 @@
 import operator
 import threading
 from abc import ABC, abstractmethod
+from bisect import insort
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -157,7 +158,7 @@ class Document(ABC):
             step.revert(draft)
             revisions = draft.finish()
             self._commit(draft, Commit(revisions, _replaced(revisions)))
-            target.append(UndoStep(source.pop().name, revisions))
+            target.append(UndoStep(source.pop().name, revisions, begun=step.begun))
         self._tell(revisions)
         return True
 
@@ -172,7 +173,7 @@ class Document(ABC):
             self._stored = outcome
 
     def _push(self, step: UndoStep) -> None:
-        self._undo.append(step)
+        insort(self._undo, step, key=lambda each: each.begun)
         self._redo.clear()
 
     def _revoke(self, tracks: Collection[tuple[int, int]], step: UndoStep | None = None) -> None:

@@ -1,6 +1,7 @@
 """Undo steps. A run's step keeps growing while later edits pile up on it, so a step may be undone in part."""
 
 from dataclasses import dataclass, field
+from itertools import count
 from typing import cast
 
 import numpy as np
@@ -18,6 +19,8 @@ class UndoStep:
     writes: dict[Address, list[Revision]] = field(default_factory=dict)
     """What the step's runs changed after that: several revisions of a block where an edit came between."""
     runs: set[int] = field(default_factory=set)
+    begun: int = field(default_factory=count().__next__)
+    """The order of the undo stack. It must agree with the order in which newer runs beat older ones."""
 
     @property
     def tracks(self) -> set[tuple[int, int]]:

@@ -98,4 +98,4 @@ def _digest(video: Path) -> str:
 
 
 def _data_folder() -> Path:
-    return Path(os.environ.get("TRACKLENS_DATA") or platformdirs.user_data_path("tracklens"))
+    return Path(os.environ.get("TRACKLENS_HOME") or platformdirs.user_data_path("tracklens"))

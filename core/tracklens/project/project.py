@@ -10,10 +10,10 @@ from typing import Any, Self
 import msgspec
 
 from tracklens.project import places
+from tracklens.project.annotations import Annotations
 from tracklens.project.document import Change
 from tracklens.project.draft import Draft
 from tracklens.project.errors import (
-    DamagedProjectError,
     DifferentVideoError,
     NotAProjectError,
     ProjectError,
@@ -21,15 +21,17 @@ from tracklens.project.errors import (
     ReadOnlyPlaceError,
 )
 from tracklens.project.history import tracks_at
-from tracklens.project.images import ParkedByImage, follow_names
-from tracklens.project.model import Footage
+from tracklens.project.images import follow_names
+from tracklens.project.model import REFERENCE, Footage
 from tracklens.project.object_edits import ObjectEdits
 from tracklens.project.places import VideoLink, VideoStatus
 from tracklens.project.runs import RunLog
 from tracklens.project.store import Store, holds_something, read_file
 from tracklens.project.tables import Commit, Stored
-from tracklens.project.transfers import Transfers
+from tracklens.project.transfers import Transfers, fill_reference
 from tracklens.video import Video, open_video
+
+_log = logging.getLogger(__name__)
 
 
 class Project(ObjectEdits, Transfers, RunLog):
@@ -37,7 +39,7 @@ class Project(ObjectEdits, Transfers, RunLog):
 
     def __init__(self, path: Path | None, *, read_only: bool = False, may_move: bool = False) -> None:
         """Use `open_project`, `Project.open` or `Project.in_memory`."""
-        self.path = path
+        self.path = path = path and places.absolute(path)
         """The file, which is made by the first edit."""
         self.read_only = read_only
         self.video_path: Path | None = None
@@ -45,19 +47,10 @@ class Project(ObjectEdits, Transfers, RunLog):
         self._may_move = may_move
         self._closed = False
         self._store: Store | None = None
-        stored = Stored()
-        if path and holds_something(path):
-            if not read_only:
-                with suppress(ReadOnlyPlaceError):  # It can still be read, and the first edit says so.
-                    self._store, stored = Store.open(path)
-            stored = stored if self._store else read_file(path)
-        super().__init__(stored)
-        try:
-            self.footage = self._setting("footage", Footage, Footage())
-            self._link = self._setting("video", VideoLink, None)
-        except ProjectError:
-            self.close()
-            raise
+        self._unwritable: ProjectWriteError | None = None
+        super().__init__(self._load(path) if path and holds_something(path) else Stored())
+        self.footage = self._stored.setting("footage") or Footage()
+        self._link: VideoLink | None = self._stored.setting("video")
 
     @classmethod
     def in_memory(cls) -> Self:
@@ -103,15 +96,7 @@ class Project(ObjectEdits, Transfers, RunLog):
 
         Other footage than the labels were made on is refused, unless `force` says that it shows the same.
         """
-        footage = Footage(
-            name=video.path.name,
-            frames=len(video),
-            width=video.width,
-            height=video.height,
-            fps=video.fps,
-            times=tuple(video.times.tolist()),
-            images=video.names or (),
-        )
+        footage = footage_of(video)
         if not force and not self._fits(video):
             raise DifferentVideoError(f"{video.path} is not the video that {self.path} was labelled on.")
         with self._lock:
@@ -124,7 +109,7 @@ class Project(ObjectEdits, Transfers, RunLog):
                 settings["footage"] = footage
             old, new = self.footage.images, footage.images
             if old != new and self._shares_images(video):
-                settings["parked"] = follow_names(draft, old, new, self._setting("parked", ParkedByImage, {}))
+                settings["parked"] = follow_names(draft, old, new, self._stored.setting("parked") or {})
             revisions = draft.finish()
             self._keep_if_stored(draft, Commit(revisions, settings=msgspec.to_builtins(settings)))
             if revisions:  # Steps and jobs from before speak of the old frame numbers.
@@ -133,7 +118,7 @@ class Project(ObjectEdits, Transfers, RunLog):
             self.footage, self._link = footage, link
             self.video_path, self.video_status = video.path, VideoStatus.FOUND
         if "parked" in settings and self.absent_images:
-            logging.getLogger(__name__).warning(
+            _log.warning(
                 "%d labelled images, such as %s, are missing. Their labels are kept until they return.",
                 len(self.absent_images),
                 self.absent_images[0],
@@ -154,9 +139,25 @@ class Project(ObjectEdits, Transfers, RunLog):
         with self._lock:
             self._refuse_within_step("move the project")
             if path != self.path or not self.exists:
+                if path == self.path:  # The file was deleted while it was open.
+                    self._close_store()
                 self._create(path, self._stored)
                 self.read_only = False
         self._announce(Change(frozenset(), structure=True))
+
+    def preload_reference(self, annotations: Annotations) -> None:
+        """Show the ground truth that came with the video, unless the user has chosen. It is no edit."""
+        self._check_importable(annotations)
+        with self._lock:
+            self._refuse_within_step("preload a reference")
+            edited = (layer for step in (*self._undo, *self._redo) for layer, _ in step.tracks)
+            if self.layer(REFERENCE).tracks or REFERENCE in edited:
+                return
+            draft = Draft(self._stored.contents)
+            fill_reference(draft, annotations)
+            revisions = draft.finish()
+            self._keep_if_stored(draft, Commit(revisions))
+        self._tell(revisions)
 
     def remember(self, key: str, value: object) -> None:
         """Keep a JSON value, such as the frame last seen. It cannot be undone, and makes no file."""
@@ -174,15 +175,22 @@ class Project(ObjectEdits, Transfers, RunLog):
         with self._lock:
             self._closed = True
             self._stop_all_jobs()
-            store, self._store = self._store, None
-            if store:
-                store.close()
+            self._close_store()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _load(self, path: Path) -> Stored:
+        if not self.read_only:
+            try:
+                self._store, stored = Store.open(path)
+                return stored
+            except ProjectWriteError as error:  # It can still be read, and the first edit tells the cause.
+                self._unwritable = error
+        return read_file(path)
 
     def _write(self, commit: Commit, outcome: Stored) -> None:
         if self._closed or self.read_only:
@@ -193,6 +201,8 @@ class Project(ObjectEdits, Transfers, RunLog):
             self._store.write(commit)
         elif self.path:
             try:
+                if self._unwritable:
+                    raise self._unwritable
                 self._create(self.path, outcome)
             except ReadOnlyPlaceError:
                 if not (self._may_move and self.video_path):
@@ -211,12 +221,21 @@ class Project(ObjectEdits, Transfers, RunLog):
         if link and self.video_path:
             link = VideoLink.between(path, self.video_path, link.fingerprint)
         settings = stored.settings | {"video": msgspec.to_builtins(link)}
-        old, self._store = self._store, Store.create(path, replace(stored, settings=settings))
-        moved, self.path = self.path not in (None, path), path
+        store = Store.create(path, replace(stored, settings=settings))
+        moved = self.path not in (None, path)
         if moved and self.video_path:
-            places.note_project_path(self.video_path, path)
-        if old:
-            old.close(remove=moved)
+            try:
+                places.note_project_path(self.video_path, path)
+            except OSError as error:
+                moved = False
+                _log.warning("Opening the video will not find %s, so open that file itself: %s", path, error)
+        self._close_store(remove=moved)
+        self._store, self.path = store, path
+
+    def _close_store(self, *, remove: bool = False) -> None:
+        store, self._store = self._store, None
+        if store:
+            store.close(remove=remove)
 
     def _fits(self, video: Video) -> bool:
         if self._link is None or not any(layer.tracks for layer in self._contents.layers.values()):
@@ -231,14 +250,18 @@ class Project(ObjectEdits, Transfers, RunLog):
         for permit in self._permits:
             permit.runs = {}
 
-    def _setting(self, name: str, kind: Any, default: object) -> Any:
-        value = self._stored.settings.get(name)
-        try:
-            return default if value is None else msgspec.convert(value, kind)
-        except msgspec.ValidationError as error:
-            raise DamagedProjectError(
-                f"{self.path} is damaged: its {name} record is wrong ({error})."
-            ) from None
+
+def footage_of(video: Video) -> Footage:
+    """This waits for the video's index."""
+    return Footage(
+        name=video.path.name,
+        frames=len(video),
+        width=video.width,
+        height=video.height,
+        fps=video.fps,
+        times=tuple(video.times.tolist()),
+        images=video.names or (),
+    )
 
 
 def open_project(path: str | os.PathLike[str], *, read_only: bool = False) -> Project:

@@ -2,7 +2,7 @@
 
 import math
 from enum import IntEnum
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -67,7 +67,8 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, record: np.void) -> Self:
-        frame, box, confidence, run, source, visibility = record.item()
+        fields: tuple[Any, ...] = record.item()
+        frame, box, confidence, run, source, visibility = fields
         return cls(
             frame,
             Box(*box.tolist()) if visibility <= Visibility.OCCLUDED else None,

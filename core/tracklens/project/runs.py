@@ -35,7 +35,7 @@ class RunLog(Document):
     def resume_runs(self, permit: Permit) -> None:
         """If other steps have come since, carry on as new runs, so that the next undo takes back these."""
         with self._lock:
-            if permit.step.writes and permit.step not in self._undo[-1:]:
+            if self._undo and self._undo[-1].begun > permit.step.begun:
                 permit.step = UndoStep(permit.step.name)
                 permit.runs = {
                     track: self._new_run(track, run.tracker, run.parameters)

@@ -14,11 +14,19 @@ import numpy as np
 from tracklens.errors import InputError
 from tracklens.project.blocks import Block, cut
 from tracklens.project.draft import Address, Catalogue, Contents, Revision
+from tracklens.project.images import ParkedByImage
 from tracklens.project.layer import Layer
-from tracklens.project.model import LABELS, REFERENCE, Run, Track
+from tracklens.project.model import LABELS, REFERENCE, Footage, Run, Track
+from tracklens.project.places import VideoLink
 from tracklens.project.rows import ROW
 
 BlockIds = dict[Block, int]
+
+_SETTING_TYPES: dict[str, Any] = {
+    "footage": Footage | None,
+    "video": VideoLink | None,
+    "parked": ParkedByImage | None,
+}
 
 
 @dataclass
@@ -29,6 +37,10 @@ class Stored:
     runs: dict[int, Run] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     """JSON values that undo does not cover."""
+
+    def setting(self, name: str) -> Any:
+        """One of the settings that have a type, or None."""
+        return msgspec.convert(self.settings.get(name), _SETTING_TYPES[name])
 
     def after(self, commit: "Commit", contents: Contents) -> "Stored":
         runs = self.runs | {run.id: run for run in commit.runs} if commit.runs else self.runs
@@ -120,7 +132,10 @@ def read(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
         ids.update(zip(blocks.values(), block_ids, strict=True))
     runs = {id: msgspec.json.decode(record, type=Run) for id, record in run("SELECT id, record FROM runs")}
     catalogue = msgspec.convert(settings.pop("catalogue"), Catalogue)
-    return Stored(Contents(catalogue, layers), runs, settings), ids
+    stored = Stored(Contents(catalogue, layers), runs, settings)
+    for name in _SETTING_TYPES:
+        stored.setting(name)
+    return stored, ids
 
 
 def _encoded(record: msgspec.Struct) -> str:

@@ -78,9 +78,7 @@ class Transfers(Document):
         self._check_importable(annotations or Annotations())
         with self._edit("Load reference" if annotations else "Remove reference") as draft:
             _empty(draft, REFERENCE)
-            for track, rows in annotations or ():
-                draft.put_track(track, REFERENCE)
-                draft.put_rows(track.id, _without_runs(rows), REFERENCE)
+            fill_reference(draft, annotations or Annotations())
 
     def add_trial(self, name: str, tracks: Iterable[int], frame: int) -> int:
         """The id of a new layer, with the tracks' rows on `frame`, for a run that leaves the labels alone."""
@@ -144,6 +142,12 @@ class Transfers(Document):
                 raise ImportConflictError(
                     f"Object {id} is labelled {here!r} here, but {there!r} in the import."
                 )
+
+
+def fill_reference(draft: Draft, annotations: Annotations) -> None:
+    for track, rows in annotations:
+        draft.put_track(track, REFERENCE)
+        draft.put_rows(track.id, _without_runs(rows), REFERENCE)
 
 
 def _users(rows: Rows) -> Rows:
