@@ -110,10 +110,16 @@ def tracking(path: Path, name: str, tracker_name: str | None, gop: int) -> None:
 
 
 def peak_memory(path: Path) -> float:
-    """Gigabytes used by a backward job while the user steps backward too. Call it in a fresh process."""
+    """Gigabytes used by stepping backward, and then by a backward job during which the user seeks.
+
+    Call it in a fresh process.
+    """
     with open_video(path) as video:
-        for index, _ in video.frames(range(len(video))[::-1][:120]):
-            video[index]
+        falling = range(len(video))[::-1]
+        drain(video[index] for index in falling[:20])
+        for index, _ in video.frames(falling[:120]):
+            if index % 60 == 0:
+                video[index]
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e9 if sys.platform == "darwin" else 1e9 / 1024
     )

@@ -22,6 +22,7 @@ IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".t
 
 # Where OTB and LaSOT, MOTChallenge, VOT and others keep a sequence's images.
 _IMAGE_SUBFOLDERS = ("img", "img1", "color", "images")
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
@@ -41,7 +42,9 @@ def files_in(folder: Path, suffixes: frozenset[str]) -> list[Path]:
             and entry.is_file()
             and entry.stat().st_size
         ]
-    return [folder / name for name in sorted(names, key=natural_order)]
+    # Numbers padded to one width, as most are, sort naturally as plain text, which is quicker.
+    padded = len({name.translate(_DIGITS_TO_ZERO) for name in names}) == 1
+    return [folder / name for name in sorted(names, key=None if padded else natural_order)]
 
 
 def find_images(folder: Path) -> list[Path]:
