@@ -1,8 +1,12 @@
-"""Made-up steps that carry every kind of record."""
+"""Made-up steps that carry every kind of record, and a tracker that gives them."""
+
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
-from tracklens import Box, Step
+from support.clips import frame_number
+from tracklens import Box, Parameters, Step, Tracker, TrackerSpec, setting
 from tracklens.diagnostics import (
     Diagnostics,
     Event,
@@ -11,18 +15,20 @@ from tracklens.diagnostics import (
     Part,
     PartsRecord,
     Peak,
+    Record,
     RedetectionRecord,
     ResponseRecord,
     TemplatesRecord,
 )
 
+BOX = Box(20, 10, 20, 30)
 OCCLUDED = range(10, 15)
 """The frames on which part 1 is occluded."""
 REDETECTED = 12
 MASK_EVERY = 5
 
 
-def rich_step(frame, box=Box(20, 10, 20, 30)):  # noqa: B008
+def rich_step(frame, box=BOX):
     """Part 0 is the top half of the box and part 1 the bottom half."""
     rng = np.random.default_rng(frame)
     region = box.scaled(1.5)
@@ -85,5 +91,34 @@ def _part(number, target, occluded, rng):
         selected=not occluded,
         occluded=np.bool_(occluded),
         updated=not occluded,
-        particles=np.column_stack([rng.normal(box.center, 2, (100, 2)), rng.random(100)]).astype(np.float32),
+        particles=np.column_stack([rng.normal(box.center, 2, (100, 2)), rng.random(100) ** number]).astype(np.float32),
     )
+
+
+class ScriptedParameters(Parameters, frozen=True):
+    drift: Annotated[float, setting("Pixels to the right on each frame.", 0, 5)] = 0.0
+    stride: Annotated[int, setting("An even number.", 2, 8), Meta(multiple_of=2)] = 2
+    mode: Literal["calm", "wild"] = "calm"
+    wary: bool = True
+    weights: str = ""
+
+
+class Scripted(Tracker):
+    """Gives `rich_step` for each frame of a numbered clip."""
+
+    def begin(self, frame, box):
+        self._box = box
+
+    def follow(self, frame):
+        self._box = self._box.moved(self.parameters.drift, 0)
+        return rich_step(frame_number(frame), self._box)
+
+
+SCRIPTED = TrackerSpec(
+    name="scripted",
+    summary="Supplies every record.",
+    tracker=f"{__name__}:Scripted",
+    parameters=ScriptedParameters,
+    presets={"fast": {"drift": 2.0, "mode": "wild"}},
+    supplies=frozenset(Record),
+)

@@ -52,7 +52,7 @@ def contribute(session: Session) -> Contribution:
             title="Parameters",
             tip="The chosen tracker's settings",
             widget=parameters,
-            place=Place.LEFT_BOTTOM,
+            place=Place.LEFT_TOP,
             shown=False,
         ),
         Dock(

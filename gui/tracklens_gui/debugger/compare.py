@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, 
 
 from tracklens.project import LABELS, Run
 from tracklens_gui.debugger.contenders import Contender, Contest, hold_contest
-from tracklens_gui.debugger.contest_panels import AccuracyPanel, SideBySidePanel, paint_truth
+from tracklens_gui.debugger.contest_panels import AccuracyPanel, SideBySidePanel
 from tracklens_gui.debugger.trials import Trials, settings_text
 from tracklens_gui.messages import explaining, plain_label, plain_tip
 from tracklens_gui.panels.feed import Feed
@@ -17,6 +17,7 @@ from tracklens_gui.panels.ink import draw_outlined, draw_tag
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
+from tracklens_gui.transfer import load_reference
 
 _REST_MS = 500
 
@@ -40,6 +41,9 @@ class Compare(Page):
             self._add_button("Adopt", "Make this trial's boxes the labels; your own boxes stay", self.adopt),
             self._add_button("Discard", "Delete this trial", self.discard),
         ]
+        self._add_button(
+            "Ground truth…", "Load true boxes to score against", lambda: load_reference(self._session)
+        )
         table = QWidget()
         column = QVBoxLayout(table)
         column.setContentsMargins(0, 0, 0, 0)
@@ -55,7 +59,7 @@ class Compare(Page):
         self.listing.chosen.connect(lambda contender: feed.show_layer(contender.layer.id))
         self._session.closing.connect(lambda: self._show(Contest()))
         for signal in (self._session.opened, self._session.selection_changed, self._session.labels_changed):
-            signal.connect(self._changed)
+            signal.connect(self.outdate)
         feed.subject_changed.connect(self._mark_chosen)
 
     @property
@@ -75,12 +79,10 @@ class Compare(Page):
             self._feed.show_layer(LABELS)
 
     def paint_boxes(self, painter: QPainter) -> None:
-        """The trials and the ground truth on the canvas, for as long as this dock is in view."""
+        """The trials on the canvas, for as long as this dock is in view."""
         if not self.contest.contenders or not self.on_screen:
             return
         frame = self._session.image_frame
-        if truth := self.contest.true_box(frame):
-            paint_truth(painter, truth)
         trials = [each for each in self.contest.contenders if each.is_trial]
         for index, trial in enumerate(trials):
             if box := trial.box(frame):
@@ -91,13 +93,11 @@ class Compare(Page):
                     box.y + box.h,
                     trial.tag,
                     trial.colour,
+                    rise=-10,
                 )
 
     def refresh(self) -> None:
         self.refresher.request()
-
-    def _changed(self) -> None:
-        self.outdate()
 
     def _plan(self) -> Work:
         project, track = self._session.project, self._session.track

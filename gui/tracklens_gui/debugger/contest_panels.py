@@ -13,7 +13,6 @@ from tracklens_gui.panels.ink import (
     as_image,
     draw_outlined,
     draw_tag,
-    pen,
     saved,
     square_round,
     tiles,
@@ -22,17 +21,11 @@ from tracklens_gui.panels.panel import Panel
 from tracklens_gui.panels.snapshot import Snapshot
 from tracklens_gui.panels.time_plot import Key, Lane, Line, Stroke, TimePanel, round_up
 from tracklens_gui.theme import colours
+from tracklens_gui.transfer.reference import paint_truth
 
 _CONTEXT = 1.8
 _CROP_SIDE = 160
 _STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
-
-
-def paint_truth(painter: QPainter, box: Box) -> None:
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for stroke in (pen("black"), pen("white", 1, Qt.PenStyle.DashLine)):
-        painter.setPen(stroke)
-        painter.drawRect(QRectF(*box))
 
 
 class SideBySidePanel(Panel):

@@ -31,6 +31,8 @@ class EventLog(Page):
         # A template may be updated on every frame, which would bury the rest.
         self.kinds = set(EventKind) - {EventKind.TEMPLATE_UPDATED}
         self._chosen: Logged | None = None
+        self._subject: object = None
+        self._middle = 0
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
         self.listing = Listing("Events", {"Frame": "0000000", "Event": ""}, _cells, swatch=_swatch)
         self.listing.setToolTip(plain_tip("What happened in the selected object's runs. Click to go there."))
@@ -61,25 +63,43 @@ class EventLog(Page):
         ]
 
     def refresh(self) -> None:
-        self.refresher.request()
+        subject = (self._feed.layer, self._session.selected, frozenset(self.kinds))
+        if subject != self._subject or abs(self._passed() - self._middle) > _FRAMES_EACH_SIDE // 2:
+            self._subject = subject
+            self.refresher.request()
+        else:
+            self._mark()
 
     def _plan(self) -> Work:
         layer, project, track = self._feed.layer, self._session.project, self._session.selected
+        frame, kinds, cache = self._session.frame, set(self.kinds), self._feed.cache
         if layer is None or project is None or track is None:
-            return lambda _: []
-        runs, frame, kinds, cache = project.runs, self._session.image_frame, set(self.kinds), self._feed.cache
-        return lambda _: events_near(cache, spans(layer.rows(track), runs), frame, kinds, _FRAMES_EACH_SIDE)
+            return lambda _: (frame, [])
+        runs = project.runs
+        return lambda _: (
+            frame,
+            events_near(cache, spans(layer.rows(track), runs), frame, kinds, _FRAMES_EACH_SIDE),
+        )
 
-    def _show(self, events: list[Logged]) -> None:
+    def _show(self, found: tuple[int, list[Logged]]) -> None:
+        frame, events = found
         if events != self.listing.rows.items:
             self.listing.rows.replace(events)
+        self._middle = self._passed(frame)
         self._empty.setVisible(not events)
-        frame = self._session.frame
-        if self._chosen in events and self._chosen.frame == frame:
-            self.listing.mark(events.index(self._chosen))
+        self._mark()
+
+    def _passed(self, frame: int | None = None) -> int:
+        """How many of the listed events lie up to `frame`, or up to the playhead."""
+        frame = self._session.frame if frame is None else frame
+        return bisect_right(self.listing.rows.items, frame, key=lambda logged: logged.frame)
+
+    def _mark(self) -> None:
+        events, chosen = self.listing.rows.items, self._chosen
+        if chosen and chosen.frame == self._session.frame and chosen in events:
+            self.listing.mark(events.index(chosen))
         else:
-            passed = bisect_right(events, frame, key=lambda logged: logged.frame)
-            self.listing.mark(passed - 1 if passed else None)
+            self.listing.mark(passed - 1 if (passed := self._passed()) else None)
 
     def _go_to(self, logged: Logged) -> None:
         self._chosen = logged

@@ -25,7 +25,7 @@ class Field:
 
 
 def make_fields(parameters: type[Parameters], edited: Callable[[str, object], object]) -> list[Field]:
-    """`edited` is called with a parameter's name and new value."""
+    """`edited` gets a parameter's name and value as it is typed, since a click on Track ends no editing."""
     struct = inspect.type_info(parameters)
     assert isinstance(struct, inspect.StructType)
     return [_field(field, edited) for field in struct.fields]
@@ -59,7 +59,7 @@ def _field(field: inspect.Field, edited: Callable[[str, object], object]) -> Fie
             show = lambda value: choice.setCurrentIndex(values.index(value))  # noqa: E731
         case _:
             widget = line = QLineEdit()
-            line.editingFinished.connect(lambda: report(line.text()))
+            line.textEdited.connect(report)
             show = lambda value: line.setText(str(value))  # noqa: E731
     widget.setAccessibleName(field.name)
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -84,7 +84,6 @@ class _Number(QDoubleSpinBox):
         self.setRange(-_UNBOUNDED if kind.ge is None else kind.ge, _UNBOUNDED if kind.le is None else kind.le)
         span = min(self.maximum() - self.minimum(), 10) or 1
         self.setSingleStep(kind.multiple_of or (1 if whole else 10 ** round(math.log10(span) - 2)))
-        self.setKeyboardTracking(False)
         self.setCorrectionMode(self.CorrectionMode.CorrectToNearestValue)
 
     def textFromValue(self, value: float) -> str:

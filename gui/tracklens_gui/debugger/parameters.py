@@ -20,7 +20,7 @@ class ParameterEditor(Page):
     def __init__(self, session: Session, try_out: Callable[[], object]) -> None:
         super().__init__()
         self._session = session
-        self._tracker = ""
+        self._tracker = self._editing = ""
         self.fields: dict[str, Field] = {}
         self._labels: dict[str, QLabel] = {}
         self.presets = QComboBox()
@@ -38,7 +38,7 @@ class ParameterEditor(Page):
         session.setup_changed.connect(self.outdate)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        application.focusChanged.connect(self._explain)
+        application.focusChanged.connect(self._follow_focus)
 
     def refresh(self) -> None:
         if self._tracker != self._session.tracker:
@@ -46,8 +46,9 @@ class ParameterEditor(Page):
         changed = self._changed(self._session.overrides(self._tracker))
         values = tracker_spec(self._tracker).parameters.parse(changed).as_dict()
         for name, field in self.fields.items():
-            with QSignalBlocker(field.widget):
-                field.show(values[name])
+            if name != self._editing:
+                with QSignalBlocker(field.widget):
+                    field.show(values[name])
             font = self._labels[name].font()
             font.setBold(name in changed)
             self._labels[name].setFont(font)
@@ -82,17 +83,21 @@ class ParameterEditor(Page):
             self.presets.addItem(f"{self._tracker}: {name}", name)
 
     def _edit(self, name: str, value: object) -> None:
+        self._editing = name
+        self.help.setText(self.fields[name].help)
         self._apply(self._session.overrides(self._tracker) | {name: value})
+        self._editing = ""
 
     def _apply(self, values: Mapping[str, object]) -> None:
         try:
             self._session.set_overrides(self._tracker, self._changed(values))
         except TracklensError as error:
-            self.refresh()
             self.help.setText(str(error))
 
-    def _explain(self, _: QWidget | None, focused: QWidget | None) -> None:
+    def _follow_focus(self, left: QWidget | None, focused: QWidget | None) -> None:
         for field in self.fields.values():
+            if field.widget is left:
+                self.outdate()  # Takes back a value that was refused.
             if field.widget is focused:
                 self.help.setText(field.help)
 

@@ -35,8 +35,8 @@ class Life(NamedTuple):
 class ConfidencePanel(TimePanel):
     title = "Confidence"
     tip = (
-        "Each part's two confidences, both together against the selection threshold, and its weight, from 0 "
-        "to 1. Below, a row a part: a bar while it is occluded, with a dash above when its confidence "
+        "Each part's two confidences, both together against the selection threshold, and its weight. "
+        "Below, a row a part: a bar while it is occluded, with a dash above when its confidence "
         "dropped and one below when its distance rose. Click to go to a frame; the wheel zooms."
     )
     records = (Record.PARTS,)
@@ -45,6 +45,7 @@ class ConfidencePanel(TimePanel):
         super().__init__(feed)
         self.lives: list[Life] = []
         self._slots = 0
+        self._strokes: dict[int, Stroke] = {}
 
     def display(self, snapshot: Snapshot) -> str:
         steps = snapshot.curves.steps
@@ -56,8 +57,13 @@ class ConfidencePanel(TimePanel):
             whole = Line(steps["frame"], steps["confidence"], Stroke(colours().accent), steps["span"])
             self.show_lanes([Lane("box", [whole])], [Key("", self.feed.suppliers(Record.PARTS))])
             return ""
+        strokes = self._strokes = self._choose_strokes()
         lanes = [
-            Lane(name, [Line(rows["frame"], rows[field], self._stroke(part)) for part, rows, _ in self.lives])
+            Lane(
+                name,
+                [Line(rows["frame"], rows[field], strokes[part]) for part, rows, _ in self.lives],
+                _top(snapshot.curves.parts[field]),
+            )
             for field, name in _LANES.items()
         ]
         dashed = Stroke(colours().text, style=Qt.PenStyle.DashLine)
@@ -89,7 +95,7 @@ class ConfidencePanel(TimePanel):
         height = self.strip.height() / self._slots
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for part, rows, slot in self.lives:
-            top, colour = self.strip.top() + slot * height, QColor(self._stroke(part).colour)
+            top, colour = self.strip.top() + slot * height, QColor(self._strokes[part].colour)
             dash, ink = max(round(height / 5), 2), QColor(colours().text)
             for flags, fill, offset, thickness in (
                 (np.ones(len(rows), bool), translucent(colour, 0.16), 0, height - 1),
@@ -107,7 +113,7 @@ class ConfidencePanel(TimePanel):
             fitted.setBold(part == self.feed.selected_part)
             painter.setFont(fitted)
             painter.setPen(QColor(colours().text))
-            painter.drawText(row, RIGHT | Qt.TextFlag.TextDontClip, f"part {part}")
+            painter.drawText(row, RIGHT, f"part {part}")
             painter.fillRect(QRectF(row.right() + 3, row.top(), 7, row.height()), series_colour(part))
         painter.setFont(font)
 
@@ -117,12 +123,16 @@ class ConfidencePanel(TimePanel):
         named = {life.slot: life.part for life in reversed(self.lives)}
         return named | {life.slot: life.part for life in self.lives if life.rows["frame"][0] <= frame}
 
-    def _stroke(self, part: int) -> Stroke:
-        selected = self.feed.selected_part
-        if selected == part:
-            return Stroke(series_colour(part).name(), 2)
-        dimmed = any(life.part == selected for life in self.lives)
-        return Stroke(blend(series_colour(part), colours().base, 0.65 if dimmed else 0).name())
+    def _choose_strokes(self) -> dict[int, Stroke]:
+        """The selected part is bold, and the others fade."""
+        parts, selected = {life.part for life in self.lives}, self.feed.selected_part
+        fade = 0.65 if selected in parts else 0
+        return {
+            part: Stroke(series_colour(part).name(), 2)
+            if part == selected
+            else Stroke(blend(series_colour(part), colours().base, fade).name())
+            for part in parts
+        }
 
 
 class ApcePanel(TimePanel):
@@ -151,7 +161,7 @@ class ApcePanel(TimePanel):
         for row, (_, name) in enumerate(self._MARKS):
             painter.setPen(QColor(colours().text))
             gutter = QRectF(0, self.strip.top() + row * height, self.strip.left() - 4, height)
-            painter.drawText(gutter, RIGHT | Qt.TextFlag.TextDontClip, name)
+            painter.drawText(gutter, RIGHT, name)
         updates = stretches(steps["frame"], steps[EventKind.TEMPLATE_UPDATED.name], hold=False)
         for left, right in self.x_of(updates - 0.5).tolist():
             bar = QRectF(left, self.strip.top() + 2, max(right - left, 1), height - 4)
@@ -167,8 +177,14 @@ def stretches(frames: NDArray[Any], flags: NDArray[Any], hold: bool = True) -> N
     if not hold and len(frames):
         every = np.arange(frames[0], frames[-1] + 1)
         frames, flags = every, np.isin(every, frames[flags])
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return np.asarray(np.append(frames, frames[-1:] + 1)[edges].reshape(-1, 2), np.int64)
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    return np.asarray(np.concatenate([frames, frames[-1:] + 1])[edges].reshape(-1, 2), np.int64)
+
+
+def _top(values: NDArray[Any]) -> float:
+    """The top of a lane, in quarters. A few outliers may be cut off, or they would flatten the rest."""
+    return float(np.clip(np.ceil(np.percentile(np.nan_to_num(values), 98) * 4), 1, 4) / 4)
 
 
 def _lives(parts: NDArray[np.void]) -> list[Life]:

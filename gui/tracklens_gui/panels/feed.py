@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -23,7 +24,7 @@ from tracklens_gui.panels.snapshot import Gatherer, Request, Seen, Snapshot
 from tracklens_gui.session import Session
 
 _FOLLOWING_S = 0.5
-_PAGE_FRAMES = 300
+_PAGE_FRAMES = 200
 _PAGE_LIMITS = (20, 3000)
 _NOUNS = {
     Record.PARTS: "Parts",
@@ -123,7 +124,7 @@ class Feed(QObject):
 
     def zoom_time(self, factor: float) -> None:
         least, most = _PAGE_LIMITS
-        self._page_frames = max(min(self._page_frames * factor, most, self.session.length), least)
+        self._page_frames = min(max(min(self._page_frames, self.session.length) * factor, least), most)
         self.refresh()
 
     def caption(self, seen: Seen) -> str:
@@ -193,18 +194,18 @@ class Feed(QObject):
         self.session.tasks.run(write, self.session.notice.emit, title="Exporting diagnostics")
 
     def _plan(self) -> Work | None:
-        viewers = [viewer for viewer in self._viewers if viewer.on_screen]
+        viewers = tuple(viewer for viewer in self._viewers if viewer.on_screen)
         if not viewers:
-            self.changed.emit()  # Marks the hidden panels as out of date.
+            self._show(Snapshot())
             return None
         session, layer, track = self.session, self.layer, self.session.selected
-        request = Request(frame=session.image_frame, image=session.image, page=self._turn_page())
+        request = Request(
+            viewers=viewers, frame=session.image_frame, image=session.image, page=self._turn_page()
+        )
         if session.project and layer and track is not None:
             plotted = any(viewer.plots_curves for viewer in viewers)
-            request = Request(
-                frame=request.frame,
-                image=request.image,
-                page=request.page,
+            request = replace(
+                request,
                 track=track,
                 row=layer.row(track, request.frame),
                 rows=layer.rows(track, request.page) if plotted else None,
@@ -244,11 +245,10 @@ class Feed(QObject):
         self.subject_changed.emit()
 
     def _put_away(self) -> None:
-        if not self.session.jobs.running and self.session.project:
+        if not self.session.jobs.running:
             self.session.tasks.run(lambda _: self.cache.close())
             self.subject_changed.emit()
 
     def _reset(self) -> None:
         self.snapshot, self._gatherer = Snapshot(), Gatherer(self.cache)
         self._layer_id, self._page_frames = LABELS, _PAGE_FRAMES
-        self.cache.close()

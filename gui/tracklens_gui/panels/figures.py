@@ -20,6 +20,7 @@ from tracklens_gui.panels.ink import (
     pen,
     polygon,
     saved,
+    square_round,
 )
 from tracklens_gui.theme import series_colour, translucent
 
@@ -28,6 +29,7 @@ SCORES = "viridis"
 RIVAL = "#ffb000"
 CHOICE = "#5ff0ff"
 _MASK = "#56b4e9"
+_ROOM_FOR_A_TAG = 30
 _SMOOTH_SIDE = 192
 _SCORE_SHADES = 8
 _MOST_CANDIDATES = 120
@@ -44,7 +46,12 @@ class PartsFigure:
 
     def paint_background(self, painter: QPainter) -> None:
         """Dim all that is no part, and rule the superpixels' borders."""
-        draw_map(painter, self.record.region, self._veil)
+        region = self.record.region
+        beyond = QPainterPath()
+        for box in (region, square_round(region, 10)):
+            beyond.addRect(QRectF(*box))
+        painter.fillPath(beyond, QColor(0, 0, 0, 150))
+        draw_map(painter, region, self._veil)
 
     def paint(self, painter: QPainter, selected: int | None = None) -> None:
         for part, shape in self._shapes:
@@ -52,50 +59,69 @@ class PartsFigure:
             level = bounds.adjusted(0, bounds.height() * (1 - min(max(part.confidence, 0), 1)), 0, 0)
             with saved(painter):
                 painter.setClipRect(level, Qt.ClipOperation.IntersectClip)
-                painter.fillPath(shape, translucent(colour, 0.6 if selected in (None, part.id) else 0.2))
+                painter.fillPath(shape, translucent(colour, 0.55 if selected in (None, part.id) else 0.2))
             if part.occluded:
-                painter.fillPath(shape, QColor(0, 0, 0, 110))
-                painter.fillPath(shape, QBrush(QColor("white"), Qt.BrushStyle.DiagCrossPattern))
+                painter.fillPath(shape, QColor(0, 0, 0, 60))
+                painter.fillPath(shape, QBrush(QColor("white"), Qt.BrushStyle.BDiagPattern))
             if part.id == selected:
                 draw_outlined(painter, shape, "white", 4)
             painter.strokePath(shape, pen(colour, 2))
         for part, shape in self._shapes:
-            centre = shape.boundingRect().center()
-            draw_tag(painter, centre.x(), centre.y(), str(part.id), series_colour(part.id))
+            self._tag(painter, part, shape.boundingRect())
 
     def paint_boxes(self, painter: QPainter, selected: int | None = None) -> None:
         for part in self.record.parts:
             style = Qt.PenStyle.DotLine if part.occluded else Qt.PenStyle.SolidLine
             painter.setPen(pen(series_colour(part.id), 3 if part.id == selected else 1, style))
             painter.drawRect(QRectF(*part.box))
-            draw_tag(painter, part.box.x, part.box.y, str(part.id), series_colour(part.id))
+            self._tag(painter, part, QRectF(*part.box))
 
     def paint_particles(self, painter: QPainter, selected: int | None = None) -> None:
-        """A dot a particle, larger the likelier it is."""
+        """A dot a particle, larger the likelier it is, and the part's number above its cloud."""
         for part in self.record.parts:
             if selected in (None, part.id) and len(part.particles):
                 sizes = np.digitize(
                     part.particles[:, 2], np.array([1 / 3, 2 / 3]) * part.particles[:, 2].max()
                 )
                 for size in range(3):
-                    dots = pen(translucent(series_colour(part.id), 0.6 + 0.2 * size), 2 + 1.5 * size)
+                    dots = pen(translucent(series_colour(part.id), 0.6 + 0.2 * size), 1.5 + 1.5 * size)
                     dots.setCapStyle(Qt.PenCapStyle.RoundCap)
                     painter.setPen(dots)
                     painter.drawPoints(polygon(part.particles[sizes == size, :2]))
+                x, y = part.particles[:, 0].mean(), part.particles[:, 1].min()
+                draw_tag(painter, float(x), float(y), str(part.id), series_colour(part.id), rise=8)
+
+    def _tag(self, painter: QPainter, part: Part, bounds: QRectF) -> None:
+        """The part's number: in its middle, or on its outer side where it would hide the part."""
+        x, y, zoom = bounds.center().x(), bounds.center().y(), painter.worldTransform().m11()
+        if min(bounds.width(), bounds.height()) * zoom < _ROOM_FOR_A_TAG:
+            x = bounds.left() - 9 / zoom if x < self.record.region.center[0] else bounds.right() + 9 / zoom
+        draw_tag(painter, x, y, str(part.id), series_colour(part.id))
 
     @cached_property
     def _shapes(self) -> list[tuple[Part, QPainterPath]]:
-        return [(part, self._shape(part)) for part in self.record.parts]
-
-    def _shape(self, part: Part) -> QPainterPath:
-        """The part's superpixel, or its box if the superpixel is shared or far larger than the part."""
-        region, inside = self.record.region, self.record.superpixels == part.superpixel
-        shared = sum(other.superpixel == part.superpixel for other in self.record.parts) > 1
-        if shared or not 0 < inside.mean() * region.area < 3 * part.box.area:
-            shape = QPainterPath()
-            shape.addRect(QRectF(*part.box))
-            return shape
-        return outline(inside, region)
+        """Each part's superpixel, as far as it lies in the part's box. Shared pixels go to the nearer."""
+        region, labels, parts = self.record.region, self.record.superpixels, self.record.parts
+        if not parts:
+            return []
+        height, width = labels.shape
+        xs = (region.x + (np.arange(width) + 0.5) * region.w / width).astype(np.float32)
+        ys = (region.y + (np.arange(height)[:, None] + 0.5) * region.h / height).astype(np.float32)
+        remoteness = np.full((len(parts) + 1, height, width), np.inf, np.float32)
+        remoteness[-1] = 9
+        for part, claim in zip(parts, remoteness, strict=False):
+            (x, y), (_, _, w, h) = part.box.center, part.box.scaled(0.6)
+            dx, dy = (xs - x) / w, (ys - y) / h
+            in_box = (abs(dx) <= 1) & (abs(dy) <= 1)
+            own = in_box & (labels == part.superpixel)
+            # A part that has slid off its superpixel is shown by its box.
+            np.copyto(claim, dx**2 + dy**2, where=own if own.sum() > in_box.sum() / 8 else in_box)
+        owners = remoteness.argmin(0)
+        shapes = [outline(owners == index, region) for index in range(len(parts))]
+        for part, shape in zip(parts, shapes, strict=True):
+            if shape.isEmpty():
+                shape.addRect(QRectF(*part.box))
+        return list(zip(parts, shapes, strict=True))
 
     @cached_property
     def _veil(self) -> QImage:

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from tracklens.geometry import Box
 from tracklens_gui.theme import text_on
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 class Sketch(QGraphicsItem):
@@ -107,7 +107,8 @@ def draw_map(painter: QPainter, region: Box, image: QImage, opacity: float = 1) 
 
 def polygon(points: NDArray[Any]) -> QPolygonF:
     made: QPolygonF = pg.functions.create_qpolygonf(len(points))
-    pg.functions.ndarray_from_qpolygonf(made)[:] = points
+    if len(points):  # The view of an empty polygon cannot be written to.
+        pg.functions.ndarray_from_qpolygonf(made)[:] = points
     return made
 
 
@@ -131,4 +132,4 @@ def draw_tag(painter: QPainter, x: float, y: float, text: str, colour: QColor | 
         plate.moveCenter(centre - QPointF(0, rise))
         painter.fillRect(plate, QColor(colour))
         painter.setPen(text_on(QColor(colour)))
-        painter.drawText(plate, CENTRE | Qt.TextFlag.TextDontClip, text)
+        painter.drawText(plate, CENTRE, text)

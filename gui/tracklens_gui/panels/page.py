@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 
 class Page(QWidget):
-    """Subclasses write `refresh`, and connect whatever outdates them to `outdate`."""
+    """Subclasses write `refresh`, and connect what outdates them to `outdate`. They catch up when seen."""
 
     def __init__(self, margin: int = 4) -> None:
         super().__init__()
@@ -29,11 +29,7 @@ class Page(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
-    def reappear(self) -> None:
-        """Catch up with what happened out of sight."""
-        self.refresh()
-
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._outdated:
             self._outdated = False
-            QTimer.singleShot(0, self, self.reappear)
+            QTimer.singleShot(0, self, self.outdate)

@@ -36,7 +36,7 @@ class Panel(Page):
     def __init__(self, feed: Feed) -> None:
         super().__init__(margin=1)
         self.feed = feed
-        self.message = ""
+        self.message = " "
         """Why there is nothing to show, or empty."""
         self.view = pg.GraphicsView(background=colours().base)
         self.view.setAntialiasing(True)
@@ -52,9 +52,9 @@ class Panel(Page):
         self.plot = pg.ViewBox(enableMenu=False, defaultPadding=0, invertY=True)
         self.plot.disableAutoRange()
         self.view.addItem(self.plot)
-        notes = Sketch(self._draw_notes)
-        notes.setZValue(1)
-        self.view.addItem(notes)
+        self._notes = Sketch(self._draw_notes)
+        self._notes.setZValue(1)
+        self.view.addItem(self._notes)
         feed.attach(self)
         feed.changed.connect(self.outdate)
         theme().changed.connect(self.apply_theme)
@@ -74,13 +74,13 @@ class Panel(Page):
         """The left button is down on `point`, in the panel's pixels."""
 
     def refresh(self) -> None:
+        if self not in self.feed.snapshot.request.viewers:
+            self.feed.refresh()
+            return
         self.message = self.display(self.feed.snapshot)
         self.view.setAccessibleDescription(self.message)
         self.plot.setVisible(not self.message)
-        self.view.viewport().update()
-
-    def reappear(self) -> None:
-        self.feed.refresh()
+        self._notes.update()  # Updating the viewport would paint it once more than the scene does.
 
     def apply_theme(self) -> None:
         self.view.setBackground(colours().base)

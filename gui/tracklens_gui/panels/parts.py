@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from tracklens.diagnostics import Part, PartsRecord, Record
+from tracklens.geometry import Frame
 from tracklens_gui.panels.figures import SCORES, PartsFigure
-from tracklens_gui.panels.ink import colour_table
+from tracklens_gui.panels.ink import as_image, colour_table, draw_map, square_round
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
+
+_CLOSE_UP = 0.8
 
 
 class PartsPanel(PicturePanel):
@@ -35,7 +38,7 @@ class PartsPanel(PicturePanel):
         record = figure.record
         chosen = next((part for part in record.parts if part.id == selected), None)
         readings = _numbers(chosen, record.selection_threshold) if chosen else _overview(record)
-        return Content(record.region, paint, list(readings))
+        return Content(record.region.scaled(_CLOSE_UP), paint, list(readings))
 
     def part_at(self, point: QPointF) -> int | None:
         return self._figure_shown.part_at(point)
@@ -47,32 +50,28 @@ class ParticlesPanel(PartsPanel):
 
     def picture(self, figure: PartsFigure, selected: int | None) -> Content:
         def paint(painter: QPainter) -> None:
+            painter.fillRect(QRectF(*square_round(figure.record.region, 10)), QColor(0, 0, 0, 150))
             figure.paint_particles(painter, selected)
-            figure.paint_boxes(painter, selected)
 
         readings = [
             Reading(f"part {part.id}", f"± {part.particles[:, :2].std(0).mean():.1f} px", part.id)
             for part in figure.record.parts
             if len(part.particles)
         ]
-        return Content(figure.record.region, paint, [Reading("Spread of the particles"), *readings])
+        return Content(
+            figure.record.region.scaled(_CLOSE_UP), paint, [Reading("Spread of the particles"), *readings]
+        )
 
 
 class FeaturePanel(PartsPanel):
-    title = "Invariant feature"
+    title = "Feature"
     tip = "The illumination invariant feature that the parts are matched on, with each part's box."
 
     def picture(self, figure: PartsFigure, selected: int | None) -> Content:
         record = figure.record
-        return Content(
-            record.region,
-            lambda painter: figure.paint_boxes(painter, selected),
-            [
-                Reading("Distance to the model"),
-                *(Reading(f"part {part.id}", f"{part.distance:.3f}", part.id) for part in record.parts),
-            ],
-            record.feature,
-        )
+        distances = [Reading(f"part {part.id}", f"{part.distance:.3f}", part.id) for part in record.parts]
+        grey = np.repeat(record.feature[..., None], 3, 2)
+        return _map_content(figure, selected, grey, [Reading("Distance to the model"), *distances])
 
 
 class TargetMapPanel(PartsPanel):
@@ -82,18 +81,23 @@ class TargetMapPanel(PartsPanel):
     def picture(self, figure: PartsFigure, selected: int | None) -> Content:
         record = figure.record
         shades = (np.nan_to_num(record.target_probability).clip(0, 1) * 255).astype(np.uint8)
-        return Content(
-            record.region,
-            lambda painter: figure.paint_boxes(painter, selected),
-            [
-                Reading("background", "target", colour_bar=SCORES),
-                *(
-                    Reading(f"part {part.id}", f"{part.target_confidence:.2f}", part.id)
-                    for part in record.parts
-                ),
-            ],
-            colour_table(SCORES)[shades][record.superpixels],
-        )
+        readings = [Reading("background", "target", colour_bar=SCORES)]
+        readings += [
+            Reading(f"part {part.id}", f"{part.target_confidence:.2f}", part.id) for part in record.parts
+        ]
+        return _map_content(figure, selected, colour_table(SCORES)[shades][record.superpixels], readings)
+
+
+def _map_content(
+    figure: PartsFigure, selected: int | None, pixels: Frame, readings: list[Reading]
+) -> Content:
+    image = as_image(pixels)
+
+    def paint(painter: QPainter) -> None:
+        draw_map(painter, figure.record.region, image)
+        figure.paint_boxes(painter, selected)
+
+    return Content(figure.record.region, paint, readings)
 
 
 def _status(part: Part) -> str:
@@ -102,7 +106,9 @@ def _status(part: Part) -> str:
 
 def _overview(record: PartsRecord) -> Iterator[Reading]:
     for part in record.parts:
-        yield Reading(f"part {part.id}  {_status(part)}", f"{part.confidence:.2f}", part.id, part.occluded)
+        yield Reading(
+            f"part {part.id} {_status(part)}".strip(), f"{part.confidence:.2f}", part.id, part.occluded
+        )
     yield Reading("selected above", f"{record.selection_threshold:.2f}")
 
 

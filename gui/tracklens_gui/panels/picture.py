@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTransform
 
@@ -36,11 +34,10 @@ class Reading(NamedTuple):
 
 class Content(NamedTuple):
     region: Box
+    """What must be in view."""
     paint: Callable[[QPainter], None]
     """Paints over the picture, in frame pixels."""
     readings: Sequence[Reading]
-    picture: NDArray[np.uint8] | None = None
-    """Stands in for the crop of the frame."""
 
 
 class PicturePanel(Panel):
@@ -73,16 +70,19 @@ class PicturePanel(Panel):
         if seen is None or frame is None:
             self.readings, self._content = [], None
             return self.feed.why_missing(self.records[0])
-        self._content = region, _, readings, picture = self.content(seen.record, snapshot)
-        self.readings = [Reading(self.feed.caption(seen)), *readings]
-        size = self._arrange(region)
-        if picture is None:
-            picture = crop(frame, region.moved(*snapshot.shift(seen)), *size, fill=_BEYOND_THE_FRAME)
+        content = self._content = self.content(seen.record, snapshot)
+        if not content.region.is_valid:
+            return f"The tracker gave this record the region {tuple(content.region)}, which has no area."
+        self.readings = [Reading(self.feed.caption(seen)), *content.readings]
+        cell = self._arrange()
+        scale = min(cell.width() / content.region.w, cell.height() / content.region.h)
+        view = Box.around(*content.region.center, cell.width() / scale, cell.height() / scale)
+        sharpness = min(self.devicePixelRatioF(), _LARGEST_CROP / max(cell.width(), cell.height()))
+        size = (cell.size() * sharpness).toSize().toTuple()
+        picture = crop(frame, view.moved(*snapshot.shift(seen)), *size, fill=_BEYOND_THE_FRAME)
         self._image.setImage(picture, autoLevels=False, levels=None)
         self._image.setRect(0, 0, 1, 1)
-        self._figure.setTransform(
-            QTransform.fromScale(1 / region.w, 1 / region.h).translate(-region.x, -region.y)
-        )
+        self._figure.setTransform(QTransform.fromScale(1 / view.w, 1 / view.h).translate(-view.x, -view.y))
         return ""
 
     def pressed(self, point: QPointF, dragged: bool) -> None:
@@ -103,12 +103,12 @@ class PicturePanel(Panel):
             painter.setPen(QColor(ink))
             _draw_reading(painter, line.translated(0, index * self._line_height), reading)
 
-    def _arrange(self, region: Box) -> tuple[int, int]:
-        """Put the text beside or below the picture, whichever leaves it larger. Returns its size."""
+    def _arrange(self) -> QRectF:
+        """Put the text beside or below the picture, whichever leaves it larger. Returns its place."""
         metrics = QFontMetrics(small_font())
         inner = self.area.adjusted(_GAP / 2, _GAP / 2, -_GAP, -_GAP / 2)
         text_width, text_height = _TEXT_COLUMNS * metrics.horizontalAdvance("n"), 10 * metrics.height()
-        beside = min(max(inner.width() - text_width, inner.width() / 3), inner.height())
+        beside = min(max(inner.width() - text_width, inner.width() / 3), 1.3 * inner.height())
         below = min(inner.width(), inner.height() - text_height)
         if beside >= below:
             cell = QRectF(inner.left(), inner.top(), beside, inner.height())
@@ -118,12 +118,8 @@ class PicturePanel(Panel):
             self._text_area = inner.adjusted(_GAP, below + _GAP, 0, 0)
         self._text_area.setWidth(min(self._text_area.width(), 1.5 * text_width))
         self._line_height = min(metrics.height() + 1, self._text_area.height() / len(self.readings))
-        scale = min(cell.width() / region.w, cell.height() / region.h)
-        picture = QRectF(0, 0, max(region.w * scale, 1), max(region.h * scale, 1))
-        picture.moveCenter(cell.center())
-        self.plot.setGeometry(QRectF(picture.toRect()))
-        sharpness = min(self.devicePixelRatioF(), _LARGEST_CROP / max(picture.width(), picture.height()))
-        return max(round(picture.width() * sharpness), 1), max(round(picture.height() * sharpness), 1)
+        self.plot.setGeometry(cell := QRectF(cell.toRect()))
+        return cell
 
     def _draw_figure(self, painter: QPainter) -> None:
         if self._content:
@@ -137,8 +133,8 @@ def _draw_reading(painter: QPainter, line: QRectF, reading: Reading) -> None:
         line = line.adjusted(12, 0, 0, 0)
     room = line.width() - metrics.horizontalAdvance(reading.value) - (4 if reading.value else 0)
     name = metrics.elidedText(reading.name, Qt.TextElideMode.ElideRight, int(room))
-    painter.drawText(line, LEFT | Qt.TextFlag.TextDontClip, name)
-    painter.drawText(line, RIGHT | Qt.TextFlag.TextDontClip, reading.value)
+    painter.drawText(line, LEFT, name)
+    painter.drawText(line, RIGHT, reading.value)
     if reading.colour_bar:
         bar = line.adjusted(metrics.horizontalAdvance(name) + 4, 3, room - line.width(), -3)
         painter.drawImage(bar, as_image(colour_table(reading.colour_bar)[None]))

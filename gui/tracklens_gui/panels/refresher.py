@@ -40,8 +40,11 @@ class Refresher(QObject):
         """Whether what was last delivered is up to date."""
         return not self._wanted and self._task is None
 
-    def request(self) -> None:
+    def request(self, *, at_once: bool = False) -> None:
+        """`at_once` cuts the rest short, for a user who is waiting."""
         self._wanted = True
+        if at_once:
+            self._rest.stop()
         self._start()
 
     def cancel(self) -> None:
@@ -49,11 +52,6 @@ class Refresher(QObject):
             self._task.cancel()
         self._task, self._wanted = None, False
         self._rest.stop()
-
-    def hurry(self) -> None:
-        """Cut the rest short, for a user who is waiting."""
-        self._rest.stop()
-        self._start()
 
     def _start(self) -> None:
         if not self._session.jobs.running:
@@ -65,7 +63,8 @@ class Refresher(QObject):
 
     def _done(self, result: object) -> None:
         self._task = None
-        self._rest.start(self._rest_ms)
+        if self._rest_ms:
+            self._rest.start(self._rest_ms)
         self._deliver(result)
         self._start()
 

@@ -40,7 +40,7 @@ class ResponsePanel(PicturePanel):
         ]
         for index, peak in enumerate(record.peaks[1:_LISTED_PEAKS], 1):
             rival = figure.is_rival(index)
-            readings.append(Reading(f"peak {index + 1}{'  rival' * rival}", f"{peak.ratio:.2f}", alert=rival))
+            readings.append(Reading(f"peak {index + 1}{' rival' * rival}", f"{peak.ratio:.2f}", alert=rival))
         if record.rival_ratio is not None:
             readings.append(Reading("a rival is above", f"{record.rival_ratio:.2f}"))
         region = record.region

@@ -24,6 +24,8 @@ class Seen(NamedTuple):
 class Request:
     """What to gather. It holds only things that never change, so a worker can read it."""
 
+    viewers: tuple[object, ...] = ()
+    """Those that it is gathered for."""
     frame: int = 0
     image: Frame | None = None
     track: int | None = None

@@ -11,13 +11,14 @@ from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QWheelEvent
 
 from tracklens_gui.panels.feed import Feed
-from tracklens_gui.panels.ink import LEFT, RIGHT, pen, small_font
+from tracklens_gui.panels.ink import CENTRE, LEFT, RIGHT, pen, small_font
 from tracklens_gui.panels.panel import Panel
 from tracklens_gui.theme import colours
 
-_GUTTER_COLUMNS = 8
-_LANE_GAP = 4
-_RIGHT_MARGIN = 8
+_GUTTER_COLUMNS = 7.5
+_LANE_GAP = 3
+_GAP = np.full((2, 1), np.nan)
+_UNCLIPPED = Qt.TextFlag.TextDontClip
 
 
 class Stroke(NamedTuple):
@@ -65,18 +66,17 @@ class TimePanel(Panel):
         self._page = range(1)
         self._curves: list[Any] = []
         self.plot.setMouseEnabled(False, False)
-        self._axis = pg.AxisItem("bottom", parent=self.plot, maxTickLength=3)
-        self._axis.setStyle(tickFont=small_font(), tickTextOffset=1, maxTickLevel=0)
-        self.plot.setFlag(self.plot.GraphicsItemFlag.ItemClipsChildrenToShape, False)
-        self._colour_axis()
 
     def show_lanes(self, lanes: Sequence[Lane], legend: Sequence[Key], strip: float = 0) -> None:
         self.lanes, self._legend = lanes, legend
         metrics = QFontMetrics(small_font())
         line, gutter = metrics.height(), _GUTTER_COLUMNS * metrics.horizontalAdvance("n")
-        area = self.area.adjusted(gutter, line + 2, -_RIGHT_MARGIN, -line - 3)
+        scale = max(
+            metrics.horizontalAdvance(text) for text in (".75", *(f"{lane.top:.0f}" for lane in lanes))
+        )
+        area = self.area.adjusted(gutter, line + 4, -scale - 4, -line - 2)
         self._set_view(area, self.feed.snapshot.request.page)
-        strip = min(strip, 0.42 * area.height())
+        strip = min(strip, 0.36 * area.height())
         self.strip = QRectF(area.left(), area.bottom() - strip, area.width(), strip)
         unit, top = (area.height() - strip) / sum(lane.share for lane in lanes), area.top()
         self._lane_areas = []
@@ -100,10 +100,6 @@ class TimePanel(Panel):
             return True
         return super().eventFilter(watched, event)
 
-    def apply_theme(self) -> None:
-        self._colour_axis()
-        super().apply_theme()
-
     def annotate(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         line = painter.fontMetrics().height()
@@ -112,16 +108,22 @@ class TimePanel(Panel):
             painter.drawRect(area)
             gutter = QRectF(0, area.top(), area.left() - 4, area.height())
             painter.setPen(QColor(colours().text))
-            painter.drawText(gutter, RIGHT | Qt.TextFlag.TextDontClip, lane.name)
-            if area.height() > 2.6 * line:
-                painter.setPen(QColor(colours().muted))
-                ends, right = gutter.adjusted(0, -2, 0, 2), Qt.AlignmentFlag.AlignRight
-                painter.drawText(ends, right | Qt.AlignmentFlag.AlignTop, f"{lane.top:g}")
-                painter.drawText(ends, right | Qt.AlignmentFlag.AlignBottom, "0")
-        self._draw_legend(painter, QRectF(6, 0, self.area.width() - 6, line))
+            painter.drawText(gutter, RIGHT, lane.name)
+            painter.setPen(QColor(colours().muted))
+            scale = QRectF(area.right() + 2, area.top() - 2, line, area.height() + 4)
+            painter.drawText(scale, _UNCLIPPED | Qt.AlignmentFlag.AlignTop, f"{lane.top:g}".removeprefix("0"))
+            if area.height() > 2 * line:
+                painter.drawText(scale, _UNCLIPPED | Qt.AlignmentFlag.AlignBottom, "0")
+        bottom = self.strip.bottom()
+        painter.drawText(QRectF(0, bottom + 2, self.strip.left() - 14, line), RIGHT, "frame")
+        for frame in _round_frames(self._page, self.strip.width()):
+            x = self.x_of(frame)
+            painter.drawLine(QLineF(x, bottom, x, bottom + 2))
+            painter.drawText(QRectF(x - 40, bottom + 2, 80, line), CENTRE, str(frame))
+        self._draw_legend(painter, QRectF(6, 2, self.area.width() - 6, line))
         playhead = self.x_of(self.feed.snapshot.request.frame)
         painter.setPen(pen(colours().text))
-        painter.drawLine(QLineF(playhead, line + 2, playhead, self.strip.bottom()))
+        painter.drawLine(QLineF(playhead, line + 4, playhead, self.strip.bottom()))
 
     def _draw_legend(self, painter: QPainter, room: QRectF) -> None:
         metrics = painter.fontMetrics()
@@ -139,14 +141,11 @@ class TimePanel(Panel):
             room.setLeft(room.left() + metrics.horizontalAdvance(text) + 9)
 
     def _set_view(self, area: QRectF, page: range) -> None:
-        """The view's x is in frames and its y in the panel's pixels. The axis is redrawn only on a change."""
+        """The view's x is in frames and its y in the panel's pixels."""
         if (area, page) != (self.plot.geometry(), self._page):
             self._page = page
             self.plot.setGeometry(area)
             self.plot.setRange(xRange=(page.start - 0.5, page.stop - 0.5), yRange=(area.top(), area.bottom()))
-            self._axis.setGeometry(QRectF(0, area.height(), area.width(), self.area.bottom() - area.bottom()))
-            self._axis.setRange(page.start - 0.5, page.stop - 0.5)
-            self._axis.setTicks([[(frame, str(frame)) for frame in _round_frames(page, area.width())]])
 
     def _set_curves(self) -> None:
         """All lines of one stroke go into one curve, since each item costs more than its points do."""
@@ -155,20 +154,16 @@ class TimePanel(Panel):
             for frames, values, stroke, pieces in lane.lines:
                 y = area.bottom() - np.clip(values / lane.top, 0, 1) * area.height()
                 breaks = [] if pieces is None else (np.flatnonzero(np.diff(pieces)) + 1).tolist()
-                by_stroke[stroke].append(
-                    np.insert(np.array([frames, y], float), [*breaks, len(y)], np.nan, 1)
-                )
+                for piece in np.split(np.array([frames, y], float), breaks, 1):
+                    by_stroke[stroke] += [piece, _GAP]
         while len(self._curves) < len(by_stroke):
             self._curves.append(pg.PlotCurveItem(antialias=True, connect="finite"))
             self.plot.addItem(self._curves[-1], ignoreBounds=True)
-        for curve, (stroke, points) in zip(self._curves, by_stroke.items(), strict=False):
+        boldest_last = sorted(by_stroke.items(), key=lambda entry: entry[0].width)
+        for curve, (stroke, points) in zip(self._curves, boldest_last, strict=False):
             curve.setData(*np.concatenate(points, 1), pen=pen(*stroke), antialias=True, connect="finite")
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(by_stroke))
-
-    def _colour_axis(self) -> None:
-        self._axis.setPen(colours().line)
-        self._axis.setTextPen(colours().muted)
 
 
 def round_up(value: float) -> float:
@@ -178,5 +173,5 @@ def round_up(value: float) -> float:
 
 
 def _round_frames(page: range, width: float) -> range:
-    step = int(round_up(len(page) * 50 / max(width, 1)))
+    step = int(round_up(len(page) * 45 / max(width, 1)))
     return range(-(-page.start // step) * step, page.stop, step)

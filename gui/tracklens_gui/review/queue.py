@@ -35,7 +35,7 @@ class ReviewQueue(Page):
         self.queue = _NOTHING
         self._current: Doubt | None = None
         self._passed: list[Doubt] = []
-        self._ranked = True
+        self._changed = self._edited = False
         self._waiting: list[Callable[[], object]] = []
         self.refresher = Refresher(session, self._plan, self._show, _REST_MS)
         columns = {"Object": "#000", "Frames": "0000-0000", "Why": ""}
@@ -43,7 +43,6 @@ class ReviewQueue(Page):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumHeight(6)
         self.progress.setAccessibleName("Review progress")
-        self.progress.setToolTip("Frames that you drew or accepted, against those still in doubt")
         self.summary = plain_label(muted=True, wrap=True)
         buttons = QHBoxLayout()
         self._buttons = [
@@ -57,8 +56,8 @@ class ReviewQueue(Page):
         self.column.addWidget(self.summary)
         self.column.addLayout(buttons)
         self.listing.chosen.connect(self._visit)
-        session.labels_changed.connect(self._labels_changed)
-        session.opened.connect(self._labels_changed)
+        session.labels_changed.connect(lambda change: self._outdate(edited=not change.by_run))
+        session.opened.connect(self._outdate)
         session.closing.connect(self._reset)
         session.frame_changed.connect(self._leave_span)
         self._show(_NOTHING)
@@ -157,25 +156,22 @@ class ReviewQueue(Page):
 
     def _once_ranked(self, command: Callable[[], object]) -> None:
         """Keys that are pressed while the queue is being ranked take effect after it, in order."""
-        if self._ranked and not self._waiting:
-            command()
-        else:
+        if self._changed or self._waiting or not self.refresher.idle:
             self._waiting.append(command)
-            self.refresher.request()
-            self.refresher.hurry()
+            self.refresher.request(at_once=True)
+        else:
+            command()
 
-    def _labels_changed(self, change: object = None) -> None:
-        # A run writes all the time; waiting for a ranking that is up to date with it would never end.
-        if not (getattr(change, "by_run", False) and self._waiting):
-            self._ranked = False
-            self.outdate()
+    def _outdate(self, edited: bool = True) -> None:
+        self._changed, self._edited = True, self._edited or edited
+        self.outdate()
 
     def _plan(self) -> Work:
-        project, self._ranked = self._session.project, False
+        project, self._changed, self._edited = self._session.project, False, False
         return lambda _: review_queue(project.annotations()) if project else _NOTHING
 
     def _show(self, queue: Queue) -> None:
-        self.queue, self._ranked = queue, self.refresher.idle
+        self.queue = queue
         self.listing.rows.replace(queue.doubts)
         now = ((d.track, d.frames, d) for d in queue.doubts)
         if old := self._current:
@@ -184,14 +180,17 @@ class ReviewQueue(Page):
         self._mark_current()
         self.progress.setRange(0, max(queue.checked + queue.doubtful, 1))
         self.progress.setValue(queue.checked)
+        self.progress.setToolTip(
+            f"{queue.checked:,} frames drawn or accepted, {queue.doubtful:,} still in doubt"
+        )
         self.summary.setText(_summary(queue))
         for button in self._buttons:
             button.setEnabled(bool(queue.doubts))
-        while self._waiting and self._ranked:
+        # A run writes all the time, so only the user's own edits make a key wait for another ranking.
+        while self._waiting and not self._edited:
             explaining(self, self._waiting.pop(0))()
         if self._waiting:
-            self.refresher.request()
-            self.refresher.hurry()
+            self.refresher.request(at_once=True)
 
     def _mark_current(self) -> None:
         doubts = self.queue.doubts
@@ -232,4 +231,4 @@ def _summary(queue: Queue) -> str:
     if not queue.doubts:
         return f"Nothing is in doubt. {queue.checked:,} of {queue.total:,} frames checked."
     spans = f"{len(queue.doubts):,} span{'s' if len(queue.doubts) > 1 else ''}"
-    return f"{spans} left: {queue.doubtful:,} frames in doubt, {queue.checked:,} checked."
+    return f"{spans} left, {queue.doubtful:,} frames"

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from tracklens.geometry import Box, crop
 from tracklens.labelling.review import SURE
 from tracklens.progress import Progress
-from tracklens.project import Row, Source, Visibility
+from tracklens.project import Layer, Row, Source, Visibility
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.panels.ink import (
@@ -27,7 +27,6 @@ from tracklens_gui.panels.ink import (
     LEFT,
     RIGHT,
     as_image,
-    draw_outlined,
     pen,
     saved,
     small_font,
@@ -57,6 +56,7 @@ class ContactSheet(Page):
         self.crops: Crops = {}
         self.frames = range(0)
         self._subject: object = None
+        self._layer: Layer | None = None
         self.refresher = Refresher(session, self._plan, lambda _: self._repaint(), _REST_MS)
         self.items = Items(["Crop"], lambda row: [f"frame {row.frame}, {row_text(row)}"])
         self.grid = QListView(flow=QListView.Flow.LeftToRight, isWrapping=True, uniformItemSizes=True)
@@ -74,7 +74,7 @@ class ContactSheet(Page):
         self.stride.setKeyboardTracking(False)
         self.stride.setToolTip("Show only every n-th frame, to see more of the video on one sheet")
         size = QSlider(Qt.Orientation.Horizontal)
-        size.setRange(40, _CROP_SIDE)
+        size.setRange(24, _CROP_SIDE)
         size.setValue(self._tiles.side)
         size.setToolTip("The size of the crops")
         size.setMaximumWidth(100)
@@ -89,22 +89,19 @@ class ContactSheet(Page):
         self.grid.clicked.connect(self._go_to)
         self.grid.selectionModel().currentChanged.connect(self._go_to)
         session.closing.connect(self._reset)
-        session.labels_changed.connect(self._rows_changed)
         for signal in (
             session.opened,
+            session.labels_changed,
             session.selection_changed,
             session.frame_changed,
             self.stride.valueChanged,
         ):
-            signal.connect(self._changed)
+            signal.connect(self.outdate)
 
     def refresh(self) -> None:
         session, stride = self._session, self.stride.value()
-        extent = (
-            session.project.layer().extent(session.track.id)
-            if session.project and session.track
-            else range(0)
-        )
+        layer = session.project.layer() if session.project else None
+        extent = layer.extent(session.track.id) if layer and session.track else range(0)
         every = extent[::stride]
         sheet = (
             (min(max(session.frame, extent.start), extent.stop - 1) - extent.start) // stride // SHEET_FRAMES
@@ -113,24 +110,12 @@ class ContactSheet(Page):
         subject = (session.selected, frames.start, stride, session.ready)
         self._turners[-1].setEnabled(sheet > 0)
         self._turners[1].setEnabled((sheet + 1) * SHEET_FRAMES < len(every))
-        if subject != self._subject or frames != self.frames:
-            if subject != self._subject:
-                self.refresher.cancel()
-            self._subject, self.frames = subject, frames
+        if subject != self._subject:
+            self.refresher.cancel()
+        if (subject, frames, layer) != (self._subject, self.frames, self._layer):
+            self._subject, self.frames, self._layer = subject, frames, layer
             self.refresher.request()
         self._mark_playhead()
-
-    def reappear(self) -> None:
-        self._subject = None
-        self.refresh()
-
-    def _changed(self) -> None:
-        self.outdate()
-
-    def _rows_changed(self) -> None:
-        self.outdate()
-        if self.on_screen:
-            self.refresher.request()
 
     def _plan(self) -> Work | None:
         session, rows = self._session, []
@@ -163,8 +148,9 @@ class ContactSheet(Page):
 
     def _repaint(self) -> None:
         self.grid.viewport().update()
-        if not self.on_screen:
+        if not self.on_screen and not self.refresher.idle:
             self.refresher.cancel()
+            self._subject = None
             self.outdate()
         if self.refresher.idle:
             self._timer.stop()
@@ -207,10 +193,10 @@ class _Tiles(QStyledItemDelegate):
     def __init__(self, sheet: ContactSheet) -> None:
         super().__init__(sheet)
         self._sheet = sheet
-        self.side = 52
+        self.side = 38
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(self.side + 2, self.side + option.fontMetrics.ascent() + 3)
+        return QSize(self.side + 2, self.side + option.fontMetrics.ascent() + 2)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row: Row = self._sheet.items.items[index.row()]
@@ -227,18 +213,20 @@ class _Tiles(QStyledItemDelegate):
                 painter.drawImage(tile, image)
                 scale = self.side / square_round(row.box, _CONTEXT).w
                 box = Box.around(*QRectF(tile).center().toTuple(), row.box.w * scale, row.box.h * scale)
-                draw_outlined(painter, box, "white", 1)
+                painter.setPen(pen("white"))
+                painter.drawRect(QRectF(*box))
+                painter.setPen(QColor(colours().text))
             else:
                 painter.fillRect(tile, QColor(colours().window))
                 painter.drawText(tile, CENTRE, "" if row.box else row.visibility.name.lower())
             if unsure:
                 painter.fillRect(foot, shade := confidence_colour(min(row.confidence or 0, 0.5)))
                 painter.setPen(text_on(shade))
-            painter.drawText(foot, LEFT | Qt.TextFlag.TextDontClip, str(row.frame))
             sign = "◆" if row.is_key else "✓" if row.source is Source.ACCEPTED else "?" if unsure else ""
-            painter.drawText(
-                foot, RIGHT | Qt.TextFlag.TextDontClip, "◐" * (row.visibility is Visibility.OCCLUDED) + sign
-            )
+            sign = "◐" * (row.visibility is Visibility.OCCLUDED) + sign
+            painter.drawText(foot, RIGHT, sign)
+            if painter.fontMetrics().horizontalAdvance(f"{row.frame}{sign}") <= foot.width():
+                painter.drawText(foot, LEFT, str(row.frame))
             if option.state & QStyle.StateFlag.State_Selected:
                 painter.setPen(pen(colours().accent, 3))
                 painter.drawRect(option.rect.adjusted(1, 1, -2, -2))
