@@ -9,12 +9,13 @@ from tracklens.errors import InputError
 from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import Tracker
 from tracklens.trackers.sam2.spec import SAM2
+from tracklens.trackers.siamese.spec import SIAMFC, SIAMFC_REDETECT, SINT
 from tracklens.trackers.spec import TrackerSpec
 
 DEFAULT_TRACKER = "parts"
 ENTRY_POINT_GROUP = "tracklens.trackers"
 
-_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS, SAM2)
+_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS, SIAMFC, SINT, SIAMFC_REDETECT, SAM2)
 
 
 @cache

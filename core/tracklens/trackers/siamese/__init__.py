@@ -1,0 +1,1 @@
+"""SiamFC, SINT, and the tracker that joins them."""
