@@ -7,7 +7,7 @@ import numpy as np
 
 from tracklens.errors import InputError
 from tracklens.geometry import Box
-from tracklens.labelling.job import Job, Observer, Setup
+from tracklens.labelling.job import Job, Observer, Setup, starting_box
 from tracklens.labelling.joining import join_passes
 from tracklens.labelling.sweep import Leg, Sweep
 from tracklens.project import Layer, Mark, Project, Source, is_users
@@ -92,8 +92,7 @@ class FillJob(Job):
     def _anchors(self, layer: Layer, track: int, gap: range) -> tuple[Box | None, Box | None]:
         def anchor(frame: int) -> Box | None:
             row = layer.row(track, frame) if frame < len(self.video) else None
-            usable = row and row.source.is_users and row.box and self._touches_frame(row.box)
-            return row.box if row and usable else None
+            return starting_box(row, self.video) if row and row.source.is_users else None
 
         return anchor(gap.start - 1), anchor(gap.stop)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from tracklens.errors import InputError
-from tracklens.labelling.job import Job, Observer, Setup
+from tracklens.labelling.job import Job, Observer, Setup, starting_box
 from tracklens.labelling.sweep import Leg, Sweep
-from tracklens.project import LABELS, Project
+from tracklens.project import LABELS, Project, Row
 from tracklens.project.errors import LockedError
 from tracklens.video import Video
 
@@ -33,7 +33,7 @@ class FollowJob(Job):
     ) -> None:
         name = "Trial run" if trial else "Track backward" if backward else "Track forward"
         with project.step(name):
-            tracks = _able_to_start(project, list(tracks), frame, locked_too=bool(trial))
+            tracks = _able_to_start(project, video, list(tracks), frame, locked_too=bool(trial))
             layer = project.add_trial(trial, tracks, frame) if trial else LABELS
             super().__init__(project, video, name, tracks, setup, observer, layer)
         self.backward = backward
@@ -53,12 +53,9 @@ class FollowJob(Job):
         layer, direction = self.project.layer(self.layer), self._direction
         for start in range(frame, end, direction):
             row, beyond = layer.row(track, start), layer.row(track, start + direction)
-            usable = (
-                row and row.box and (start == frame or row.source.is_users) and self._touches_frame(row.box)
-            )
-            if row and row.box and usable and not (beyond and beyond.source.is_users):
-                stored = range(start + direction, end + direction, direction)
-                return [Leg(track, start, row.box, end, stored)]
+            box = starting_box(row, self.video) if start == frame or _is_users(row) else None
+            if box and not _is_users(beyond):
+                return [Leg(track, start, box, end, range(start + direction, end + direction, direction))]
             if not self._through_keys:
                 break
         return []
@@ -77,20 +74,26 @@ class FollowJob(Job):
             row = self.project.layer(self.layer).row(leg.track, frame)
             if row is None or not row.source.is_users:
                 continue
-            if row.box is None or not self._touches_frame(row.box):
+            if (box := starting_box(row, self.video)) is None:
                 self._retire(sweep, leg)
-            elif row.is_key and (frame, row.box) != (leg.start, leg.box):
-                leg.start, leg.box = frame, row.box
+            elif row.is_key and (frame, box) != (leg.start, leg.box):
+                leg.start, leg.box = frame, box
                 self._start(leg, image)
 
 
-def _able_to_start(project: Project, tracks: list[int], frame: int, *, locked_too: bool) -> list[int]:
+def _is_users(row: Row | None) -> bool:
+    return row is not None and row.source.is_users
+
+
+def _able_to_start(
+    project: Project, video: Video, tracks: list[int], frame: int, *, locked_too: bool
+) -> list[int]:
     rows = project.at(frame)
-    boxed = [track for track in dict.fromkeys(tracks) if track in rows and rows[track].box]
+    boxed = [track for track in dict.fromkeys(tracks) if starting_box(rows.get(track), video)]
     subject = f"Object {tracks[0]}" if len(tracks) == 1 else None
     if not boxed:
         lacking = f"{subject} has no" if subject else "No object has a"
-        raise InputError(f"{lacking} box on frame {frame} to track from. Draw one there first.")
+        raise InputError(f"{lacking} box on frame {frame} to track from. Draw one within the picture.")
     free = [track for track in boxed if locked_too or not project.tracks[track].locked]
     if not free:
         raise LockedError(f"{subject or 'Every object here'} is locked. Unlock it to track it.")

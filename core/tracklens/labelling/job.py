@@ -14,7 +14,7 @@ from tracklens.diagnostics import Event, EventKind
 from tracklens.geometry import Box, Frame
 from tracklens.labelling.sweep import Leg, Sweep
 from tracklens.progress import Cancelled, Progress, silent
-from tracklens.project import LABELS, Project, Rows, Run, Source, Visibility, make_rows
+from tracklens.project import LABELS, Project, Row, Rows, Run, Source, Visibility, make_rows
 from tracklens.trackers.parameters import Parameters
 from tracklens.trackers.protocol import State, Step, Tracker
 from tracklens.trackers.registry import tracker_spec
@@ -277,8 +277,11 @@ class Job(ABC):
                 self._observer.stored(runs[track], {at: pending[track][at] for at in rows["frame"].tolist()})
         self.picture, self._stored_at = self._latest, time.monotonic()
 
-    def _touches_frame(self, box: Box) -> bool:
-        return box.intersection(Box(0, 0, self.video.width, self.video.height)).area > 0
+
+def starting_box(row: Row | None, video: Video) -> Box | None:
+    """The row's box, if a tracker can start from it."""
+    in_view = row and row.box and row.box.intersection(Box(0, 0, video.width, video.height)).area > 0
+    return row.box if row and in_view else None
 
 
 def _rows(steps: Mapping[int, Step]) -> Rows:

@@ -1,12 +1,13 @@
 """Rows are kept in immutable blocks, so that splitting, deleting and undoing move references, not boxes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntFlag
 from functools import cache
 from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from tracklens.project.rows import ROW, Row, Rows, Source, Visibility
 
@@ -44,20 +45,16 @@ def _matching(marks: Mark) -> bytes:
     return bytes(bool(value & int(marks)) for value in range(256))
 
 
-class Block:
+class Block(Struct, eq=False, gc=False):
     """At least one row, with a byte a frame of marks and of confidence for quick searching and drawing."""
 
-    __slots__ = ("confidence", "data", "marks")
-
-    def __init__(self, data: bytes, marks: bytes, confidence: bytes) -> None:
-        self.data, self.marks, self.confidence = data, marks, confidence
-
-    def __len__(self) -> int:
-        return len(self.data) // ROW.itemsize
+    data: bytes
+    marks: bytes
+    confidence: bytes
 
     @property
-    def is_full(self) -> bool:
-        return len(self) == SPAN
+    def count(self) -> int:
+        return len(self.data) // ROW.itemsize
 
     def has(self, marks: Mark) -> bool:
         return 1 in self.hits(marks)
@@ -82,20 +79,23 @@ def cut(rows: Rows) -> Blocks:
     """One track's rows, in frame order, as blocks."""
     if not len(rows):
         return {}
-    indices, offsets = np.divmod(rows["frame"], SPAN)
+    indices = rows["frame"] // SPAN
     starts = [0, *(np.flatnonzero(indices[1:] != indices[:-1]) + 1).tolist()]
-    bounds = [*starts, len(rows)]
-    cells = np.repeat(np.arange(len(starts)) * SPAN, np.diff(bounds)) + offsets
-    marks = np.zeros((len(starts), SPAN), np.uint8)
+    raw = np.ascontiguousarray(rows).view(np.uint8).reshape(-1, ROW.itemsize)
+    pieces = [raw[start:stop].tobytes() for start, stop in pairwise([*starts, len(rows)])]
+    return dict(zip(indices[starts].tolist(), blocks_from(pieces, rows), strict=True))
+
+
+def blocks_from(pieces: Sequence[bytes], rows: Rows) -> list[Block]:
+    """A block for each piece. `rows` are those of all the pieces together."""
+    counts = [len(piece) // ROW.itemsize for piece in pieces]
+    cells = np.repeat(np.arange(len(pieces)) * SPAN, counts) + rows["frame"] % SPAN
+    marks = np.zeros((len(pieces), SPAN), np.uint8)
     marks.put(cells, _MARKS[rows["source"], rows["visibility"]])
     confidence = np.full_like(marks, NO_CONFIDENCE)
     levels = np.fmin(np.rint(rows["confidence"].clip(0, 1) * (NO_CONFIDENCE - 1)), NO_CONFIDENCE)
     confidence.put(cells, levels.astype(np.uint8))
-    raw = np.ascontiguousarray(rows).view(np.uint8).reshape(-1, ROW.itemsize)
-    return {
-        int(indices[start]): Block(raw[start:stop].tobytes(), marks[i].tobytes(), confidence[i].tobytes())
-        for i, (start, stop) in enumerate(pairwise(bounds))
-    }
+    return [Block(piece, marks[i].tobytes(), confidence[i].tobytes()) for i, piece in enumerate(pieces)]
 
 
 def joined(blocks: Iterable[Block | None]) -> Rows:

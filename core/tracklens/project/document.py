@@ -11,13 +11,14 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from tracklens.errors import InputError
+from tracklens.geometry import Box
 from tracklens.project.blocks import Block
 from tracklens.project.draft import Address, Contents, Draft, Revision
 from tracklens.project.errors import LockedError
 from tracklens.project.history import UndoStep, tracks_at
 from tracklens.project.layer import Layer
 from tracklens.project.model import LABELS, REFERENCE, Footage, Label, Run, Track
-from tracklens.project.rows import MAX_FRAMES, Row, Rows
+from tracklens.project.rows import MAX_FRAMES, Row, Rows, has_box
 from tracklens.project.tables import Commit, Stored
 
 _SMALL_EDIT = 4
@@ -94,6 +95,12 @@ class Document(ABC):
 
     def rows(self, track: int, frames: range | None = None) -> Rows:
         return self.layer().rows(track, frames)
+
+    def boxes(self, track: int, frames: range | None = None) -> dict[int, Box]:
+        """The track's boxes by frame. Outside and lost frames have none."""
+        rows = self.rows(track, frames)
+        rows = rows.compress(has_box(rows))
+        return dict(zip(rows["frame"].tolist(), map(Box._make, rows["box"].tolist()), strict=True))
 
     def subscribe(self, listener: Callable[[Change], None]) -> Callable[[], None]:
         """Call `listener` after each stored change, on the thread that made it. Returns how to stop."""

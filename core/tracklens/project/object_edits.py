@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tracklens.errors import InputError
-from tracklens.project.blocks import block_of, joined
+from tracklens.project.blocks import cut, joined
 from tracklens.project.box_edits import BoxEdits
 from tracklens.project.draft import Draft
 from tracklens.project.label_set import check_value, checked, covering, united
 from tracklens.project.model import DEFAULT_LABEL, LABELS, Attribute, Label, Series, Track, Value
-from tracklens.project.rows import Rows, has_box, is_key, is_users, overlay
+from tracklens.project.rows import Rows, has_box, is_key, is_users, matching, overlay
 
 
 class TrackChanges(TypedDict, total=False):
@@ -148,10 +148,8 @@ class ObjectEdits(BoxEdits):
             starts = {id: self.layer().extent(id) or range(self._frames.stop, 0) for id in (first, second)}
             early, late = (self._unlocked(id) for id in sorted(starts, key=lambda id: (starts[id].start, id)))
             ours, theirs = (self.layer().blocks.get(track.id, {}) for track in (early, late))
-            shared = {
-                index: block_of(_merged(joined([ours[index]]), joined([theirs[index]])))
-                for index in sorted(ours.keys() & theirs.keys())
-            }
+            both = sorted(ours.keys() & theirs.keys())
+            shared = cut(_merged(joined(map(ours.get, both)), joined(map(theirs.get, both))))
             self._stop_jobs(first, second)
             for index, block in (draft.take_from(late.id, 0) | shared).items():
                 draft.put((LABELS, early.id, index), block)
@@ -220,15 +218,15 @@ def _with_defaults(track: Track, attributes: Iterable[Attribute]) -> Track:
 
 
 def _merged(early: Rows, late: Rows) -> Rows:
-    _, ours, theirs = np.intersect1d(early["frame"], late["frame"], assume_unique=True, return_indices=True)
-    ours_rows, theirs_rows = early.take(ours), late.take(theirs)
-    clash = is_key(ours_rows) & is_key(theirs_rows) & (ours_rows["box"] != theirs_rows["box"]).any(axis=1)
-    if clash.any():
-        raise InputError(
-            f"Both objects have a key frame on frame {ours_rows['frame'][clash][0]}. Delete one first."
-        )
-    beaten = theirs[_rank(theirs_rows) < _rank(ours_rows)]
-    return overlay(early, np.delete(late, beaten))
+    ours, theirs = matching(early, late)
+    keys = is_key(early)[ours] & is_key(late)[theirs]
+    clashes = ours[keys][(early["box"][ours[keys]] != late["box"][theirs[keys]]).any(axis=1)]
+    if len(clashes):
+        frame = early["frame"][clashes[0]]
+        raise InputError(f"Both objects have a key frame on frame {frame}. Delete one of them first.")
+    wins = np.ones(len(late), np.bool_)
+    wins[theirs] = _rank(late)[theirs] >= _rank(early)[ours]
+    return overlay(early, late.compress(wins))
 
 
 def _rank(rows: Rows) -> NDArray[np.int_]:

@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
-
 from tracklens.project import places
 from tracklens.project.annotations import Annotations
 from tracklens.project.document import Change
@@ -27,7 +25,7 @@ from tracklens.project.object_edits import ObjectEdits
 from tracklens.project.places import VideoLink, VideoStatus
 from tracklens.project.runs import RunLog
 from tracklens.project.store import Store, holds_something, read_file
-from tracklens.project.tables import Commit, Stored
+from tracklens.project.tables import Commit, Stored, setting_text
 from tracklens.project.transfers import Transfers, fill_reference
 from tracklens.video import Video, open_video
 
@@ -38,7 +36,10 @@ class Project(ObjectEdits, Transfers, RunLog):
     """Every edit is stored before it returns, so there is nothing to save. Any thread may use it."""
 
     def __init__(self, path: Path | None, *, read_only: bool = False, may_move: bool = False) -> None:
-        """Use `open_project`, `Project.open` or `Project.in_memory`."""
+        """The project in the file at `path`, which need not exist yet. `open_project` also finds its video.
+
+        With `may_move`, it goes to the user's data folder if `path` turns out to be read-only.
+        """
         self.path = path = path and places.absolute(path)
         """The file, which is made by the first edit."""
         self.read_only = read_only
@@ -66,7 +67,7 @@ class Project(ObjectEdits, Transfers, RunLog):
             project.video_status = VideoStatus.FOUND if project._fits(source) else VideoStatus.DIFFERENT
             if not project._link:
                 project._link = VideoLink.between(project.path, source.path, source.fingerprint)
-                project._stored.settings["video"] = msgspec.to_builtins(project._link)
+                project._stored.settings["video"] = setting_text(project._link)
             return project
         path = places.absolute(source)
         if not places.is_project_path(path):
@@ -89,7 +90,7 @@ class Project(ObjectEdits, Transfers, RunLog):
     @property
     def absent_images(self) -> list[str]:
         """Labelled images that are no longer in the folder. Their labels return when they do."""
-        return sorted(self._stored.settings.get("parked", ()))
+        return sorted(self._stored.setting("parked") or ())
 
     def attach(self, video: Video, *, force: bool = False) -> None:
         """Take the video's place, length, size and times, and have labels follow its images' names.
@@ -111,7 +112,8 @@ class Project(ObjectEdits, Transfers, RunLog):
             if old != new and self._shares_images(video):
                 settings["parked"] = follow_names(draft, old, new, self._stored.setting("parked") or {})
             revisions = draft.finish()
-            self._keep_if_stored(draft, Commit(revisions, settings=msgspec.to_builtins(settings)))
+            texts = {name: setting_text(value) for name, value in settings.items()}
+            self._keep_if_stored(draft, Commit(revisions, settings=texts))
             if revisions:  # Steps and jobs from before speak of the old frame numbers.
                 self._undo, self._redo = [], []
                 self._stop_all_jobs()
@@ -161,15 +163,16 @@ class Project(ObjectEdits, Transfers, RunLog):
 
     def remember(self, key: str, value: object) -> None:
         """Keep a JSON value, such as the frame last seen. It cannot be undone, and makes no file."""
-        name, value = f"note:{key}", msgspec.to_builtins(value)
+        name, text = f"note:{key}", setting_text(value)
         with self._lock:
             self._refuse_within_step("remember a value")
-            if value != self._stored.settings.get(name):
+            if text != self._stored.settings.get(name):
                 with suppress(ProjectError):  # Not worth an interruption: the next edit reports the cause.
-                    self._keep_if_stored(Draft(self._stored.contents), Commit(settings={name: value}))
+                    self._keep_if_stored(Draft(self._stored.contents), Commit(settings={name: text}))
 
     def recall(self, key: str, default: Any = None) -> Any:
-        return self._stored.settings.get(f"note:{key}", default)
+        value = self._stored.setting(f"note:{key}")
+        return default if value is None else value
 
     def close(self) -> None:
         with self._lock:
@@ -220,7 +223,7 @@ class Project(ObjectEdits, Transfers, RunLog):
         link = self._link
         if link and self.video_path:
             link = VideoLink.between(path, self.video_path, link.fingerprint)
-        settings = stored.settings | {"video": msgspec.to_builtins(link)}
+        settings = stored.settings | {"video": setting_text(link)}
         store = Store.create(path, replace(stored, settings=settings))
         moved = self.path not in (None, path)
         if moved and self.video_path:
@@ -259,7 +262,7 @@ def footage_of(video: Video) -> Footage:
         width=video.width,
         height=video.height,
         fps=video.fps,
-        times=tuple(video.times.tolist()),
+        times=tuple(video.times.round(6).tolist()),
         images=video.names or (),
     )
 

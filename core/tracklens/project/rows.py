@@ -116,6 +116,12 @@ def is_key(rows: Rows) -> NDArray[np.bool_]:
     return np.asarray(rows["source"] <= Source.IMPORTED.value) & has_box(rows)
 
 
+def matching(ours: Rows, theirs: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each has the frames that both have."""
+    _, i, j = np.intersect1d(ours["frame"], theirs["frame"], assume_unique=True, return_indices=True)
+    return i, j
+
+
 def overlay(under: Rows, over: Rows) -> Rows:
     """Both, in frame order; where both have a frame, `over`'s row."""
     if not len(under):

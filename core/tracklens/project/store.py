@@ -161,7 +161,7 @@ def _connect(path: Path, mode: str = "rw", timeout: float = 5) -> sqlite3.Connec
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """Keeps other editors out, but not readers. The system lets go of it if the process dies."""
-    marker = Path(f"{path}-lock")
+    marker = Path(f"{path.resolve()}-lock")
     with closing(_connect(marker, "rwc", timeout=0)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")

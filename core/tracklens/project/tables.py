@@ -3,16 +3,17 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from tracklens.errors import InputError
-from tracklens.project.blocks import Block, cut
+from tracklens.project.blocks import Block, blocks_from
 from tracklens.project.draft import Address, Catalogue, Contents, Revision
 from tracklens.project.images import ParkedByImage
 from tracklens.project.layer import Layer
@@ -22,6 +23,8 @@ from tracklens.project.rows import ROW
 
 BlockIds = dict[Block, int]
 
+_ROWS_A_STATEMENT = 240
+"""Keeps a statement within 999 parameters, the limit before SQLite 3.32."""
 _SETTING_TYPES: dict[str, Any] = {
     "footage": Footage | None,
     "video": VideoLink | None,
@@ -35,12 +38,11 @@ class Stored:
 
     contents: Contents = field(default_factory=Contents)
     runs: dict[int, Run] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)
-    """JSON values that undo does not cover."""
+    settings: dict[str, str] = field(default_factory=dict)
+    """What undo does not cover, as made by `setting_text`."""
 
     def setting(self, name: str) -> Any:
-        """One of the settings that have a type, or None."""
-        return msgspec.convert(self.settings.get(name), _SETTING_TYPES[name])
+        return msgspec.convert(json.loads(self.settings.get(name, "null")), _SETTING_TYPES.get(name, Any))
 
     def after(self, commit: "Commit", contents: Contents) -> "Stored":
         runs = self.runs | {run.id: run for run in commit.runs} if commit.runs else self.runs
@@ -55,7 +57,12 @@ class Commit:
     spent: Collection[Block] = ()
     """Blocks to drop now. Others that fall out of use stay until the file closes, which makes undo cheap."""
     runs: Collection[Run] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+def setting_text(value: object) -> str:
+    """Unlike msgspec, json can hold a file name that is not valid Unicode."""
+    return json.dumps(msgspec.to_builtins(value))
 
 
 def whole(stored: Stored) -> Commit:
@@ -72,44 +79,61 @@ def whole(stored: Stored) -> Commit:
 
 def write(connection: sqlite3.Connection, commit: Commit, ids: BlockIds) -> BlockIds:
     """Returns the ids of the blocks that were new to the file."""
-    run, many = connection.execute, connection.executemany
     # Forgotten first: if the transaction then fails, such a block is at worst stored twice.
     spent = [(ids.pop(block),) for block in commit.spent if block in ids]
-    added: BlockIds = {}
-    placed, removed = [], []
+    by_depth: defaultdict[int, dict[Address, Any]] = defaultdict(dict)
     for address, (_, value) in commit.revisions.items():
-        if len(address) == 3:
-            if value is None:
-                removed.append(address)
-                continue
-            if value not in ids:
-                cursor = run("INSERT INTO blocks VALUES (NULL, ?, ?)", (zlib.crc32(value.data), value.data))
-                added[value] = cursor.lastrowid or 0
-            placed.append((*address, added.get(value) or ids[value]))
-        elif not address:
-            run("REPLACE INTO settings VALUES ('catalogue', ?)", (_encoded(value),))
-        elif len(address) == 1:
-            run("DELETE FROM layers WHERE id = ?", address)
-            if value:
-                run("INSERT INTO layers VALUES (?, ?)", (*address, value))
-        elif value:
-            run("REPLACE INTO tracks VALUES (?, ?, ?)", (*address, _encoded(value)))
-        else:
-            run("DELETE FROM tracks WHERE layer = ? AND id = ?", address)
-    many("DELETE FROM placements WHERE layer = ? AND track = ? AND position = ?", removed)
-    many("REPLACE INTO placements VALUES (?, ?, ?, ?)", placed)
-    many("DELETE FROM blocks WHERE id = ?", spent)
-    many("REPLACE INTO runs VALUES (?, ?)", [(each.id, _encoded(each)) for each in commit.runs])
-    # Unlike msgspec, json can hold a file name that is not valid Unicode.
-    settings = [(name, json.dumps(value)) for name, value in commit.settings.items()]
-    many("REPLACE INTO settings VALUES (?, ?)", settings)
+        by_depth[len(address)][address] = value
+    catalogue, layers, tracks, blocks = (by_depth[depth] for depth in range(4))
+
+    added: BlockIds = {}
+    if fresh := [block for block in blocks.values() if block is not None and block not in ids]:
+        last = connection.execute("SELECT max(id) FROM blocks").fetchone()[0] or 0
+        added = {block: id for id, block in enumerate(fresh, last + 1)}
+    _put(connection, "blocks", [(id, _checksum(block.data), block.data) for block, id in added.items()])
+    _delete(connection, "blocks", ["id"], spent)
+    for table, key, values, column in (
+        ("layers", ["id"], layers, str),
+        ("tracks", ["layer", "id"], tracks, _encoded),
+        ("placements", ["layer", "track", "position"], blocks, lambda block: added.get(block) or ids[block]),
+    ):
+        _put(connection, table, [(*at, column(value)) for at, value in values.items() if value is not None])
+        _delete(connection, table, key, [at for at, value in values.items() if value is None])
+    _put(connection, "runs", [(run.id, _encoded(run)) for run in commit.runs])
+    _put(connection, "settings", [("catalogue", _encoded(each)) for each in catalogue.values()])
+    _put(connection, "settings", list(commit.settings.items()))
     return added
+
+
+# Python lets go of the interpreter for each statement, and for each checksum of over 5 kB. A busy thread may
+# then keep it for milliseconds, so these three avoid doing that once a block, as `executemany` would.
+
+
+def _put(connection: sqlite3.Connection, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        batch = rows[start : start + _ROWS_A_STATEMENT]
+        slots = ",".join([f"({','.join('?' * len(batch[0]))})"] * len(batch))
+        connection.execute(f"REPLACE INTO {table} VALUES {slots}", list(chain.from_iterable(batch)))
+
+
+def _delete(connection: sqlite3.Connection, table: str, key: list[str], rows: list[tuple[int, ...]]) -> None:
+    for prefix, group in groupby(sorted(rows), lambda row: row[:-1]):
+        fixed = "".join(f"{column} = ? AND " for column in key[:-1])
+        listed = ",".join(str(row[-1]) for row in group)
+        connection.execute(f"DELETE FROM {table} WHERE {fixed}{key[-1]} IN ({listed})", prefix)
+
+
+def _checksum(data: bytes) -> int:
+    crc = 0
+    for start in range(0, len(data), 4096):
+        crc = zlib.crc32(data[start : start + 4096], crc)
+    return crc
 
 
 def read(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
     """Raises `ValueError`, `LookupError` or `TypeError` where the tables make no sense."""
     run = connection.execute
-    settings = {name: json.loads(value) for name, value in run("SELECT name, value FROM settings")}
+    settings = dict(run("SELECT name, value FROM settings").fetchall())
     layers = {id: Layer(id, name) for id, name in run("SELECT id, name FROM layers")}
     if not {LABELS, REFERENCE} <= layers.keys():
         raise ValueError("a layer is missing")
@@ -119,21 +143,22 @@ def read(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
     ids: BlockIds = {}
     placements = run("""
         SELECT layer, track, position, block, crc, data FROM placements LEFT JOIN blocks ON blocks.id = block
-        ORDER BY layer, track, position
     """)
-    for (layer, id), group in groupby(placements, lambda placement: placement[:2]):
-        _, _, positions, block_ids, sums, data = zip(*group, strict=True)
-        if None in data or tuple(map(zlib.crc32, data)) != sums:
-            raise ValueError(f"the boxes of object {id} fail their checksum")
-        blocks = cut(np.frombuffer(b"".join(data), ROW))
-        if tuple(blocks) != positions or id not in layers[layer].tracks:
-            raise ValueError(f"the boxes of object {id} are misplaced")
-        layers[layer].blocks[id] = blocks
-        ids.update(zip(blocks.values(), block_ids, strict=True))
+    while batch := placements.fetchmany(_ROWS_A_STATEMENT):
+        for _, id, _, _, crc, data in batch:
+            if not data or _checksum(data) != crc:
+                raise ValueError(f"some boxes of object {id} are missing or fail their checksum")
+        pieces = [data for *_, data in batch]
+        blocks = blocks_from(pieces, np.frombuffer(b"".join(pieces), ROW))
+        for (layer, id, position, block_id, _, _), block in zip(batch, blocks, strict=True):
+            if id not in layers[layer].tracks:
+                raise ValueError(f"there are boxes for an unknown object, {id}")
+            layers[layer].blocks.setdefault(id, {})[position] = block
+            ids[block] = block_id
     runs = {id: msgspec.json.decode(record, type=Run) for id, record in run("SELECT id, record FROM runs")}
-    catalogue = msgspec.convert(settings.pop("catalogue"), Catalogue)
+    catalogue = msgspec.json.decode(settings.pop("catalogue"), type=Catalogue)
     stored = Stored(Contents(catalogue, layers), runs, settings)
-    for name in _SETTING_TYPES:
+    for name in settings:
         stored.setting(name)
     return stored, ids
 

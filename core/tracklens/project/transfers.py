@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from tracklens.errors import InputError
 from tracklens.project.annotations import Annotations
-from tracklens.project.blocks import Block, Mark, block_of, joined
+from tracklens.project.blocks import SPAN, Block, Mark, block_of, joined
 from tracklens.project.document import Document
 from tracklens.project.draft import Draft
 from tracklens.project.errors import ImportConflictError
 from tracklens.project.label_set import checked, covering, united
 from tracklens.project.model import DEFAULT_LABEL, LABELS, REFERENCE, Track
-from tracklens.project.rows import Rows, editable, has_box, is_users, overlay
+from tracklens.project.rows import Rows, editable, has_box, is_users, matching, overlay
 
 
 class OnConflict(Enum):
@@ -35,7 +35,7 @@ class Transfers(Document):
         """A copy of a whole layer, as exports read it."""
         labels, view = self.labels if layer == LABELS else (), self.layer(layer)
         blocks = [[block for _, block in sorted(view.blocks.get(id, {}).items())] for id in view.tracks]
-        counts = [sum(map(len, each)) for each in blocks]
+        counts = [sum(block.count for block in each) for each in blocks]
         return Annotations(
             view.tracks,
             np.repeat(np.array(list(view.tracks), np.int64), counts),
@@ -125,14 +125,12 @@ class Transfers(Document):
     def _refuse_conflicts(self, annotations: Annotations, shared: list[int]) -> None:
         for id in shared:
             ours, theirs = _users(self.rows(id)), annotations.of(id)
-            frames, i, j = np.intersect1d(
-                ours["frame"], theirs["frame"], assume_unique=True, return_indices=True
-            )
+            i, j = matching(ours, theirs)
             # Files round their numbers, so a project's own export is no conflict.
             same = np.isclose(ours["box"][i], theirs["box"][j], rtol=0, atol=0.011, equal_nan=True).all(
                 axis=1
             )
-            if len(clashes := frames[~same]):
+            if len(clashes := ours["frame"][i[~same]]):
                 raise ImportConflictError(
                     f"The import would replace your own work on object {id}: "
                     f"{len(clashes):,} of its frames, from frame {clashes[0]}."
@@ -173,7 +171,7 @@ def _joined_track(ours: Track, theirs: Track, *, theirs_win: bool) -> Track:
 
 
 def _adopted(ours: Block | None, trial: Block) -> Block | None:
-    if not trial.has(Mark.USERS) and (ours is None or (trial.is_full and not ours.has(Mark.USERS))):
+    if not trial.has(Mark.USERS) and (ours is None or (trial.count == SPAN and not ours.has(Mark.USERS))):
         return trial
     rows, old = joined([trial]), joined([ours])
     return block_of(overlay(overlay(old, rows.compress(~is_users(rows))), _users(old)))

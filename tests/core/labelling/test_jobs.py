@@ -132,7 +132,7 @@ def test_a_box_drawn_during_a_run_stays_and_stops_it(project, video):
     watcher = Watcher(5, lambda: [project.set_box(track, frame, (1, 2, 3, 4)) for frame in (4, 5, 9)])
     FollowJob(project, video, [track], 0, drifter(revise_every=6), observer=watcher).run()
     assert sources(project, track, ALL) == "DtttDDtttD.........."
-    assert {project.row(track, frame).box for frame in (4, 5, 9)} == {(1, 2, 3, 4)}
+    assert {project.boxes(track)[frame] for frame in (4, 5, 9)} == {(1, 2, 3, 4)}
 
 
 def test_pausing_keeps_the_trackers_state_and_the_run_stays_one_step(project, video):
