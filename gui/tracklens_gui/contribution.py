@@ -39,6 +39,8 @@ class Dock:
     place: Place
     shown: bool = True
     """Whether it is open in the default layout."""
+    height: int = 0
+    """What its place grows to while it is open, if it needs more than its neighbours."""
     titled: bool = True
     """A dock without a title bar stays where it is."""
 

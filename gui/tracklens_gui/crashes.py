@@ -15,7 +15,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from tracklens.errors import TracklensError
-from tracklens_gui.messages import ask, warn
+from tracklens_gui.messages import ask, explain
 from tracklens_gui.preferences import own_folder
 
 
@@ -45,7 +45,7 @@ class _Reporter(QObject):
         if self._showing:  # An error that repeats on every frame must not bury the window in dialogs.
             return
         if isinstance(error, TracklensError):
-            box = warn(self._window, str(error))
+            box = explain(self._window, error)
         else:
             box = ask(
                 self._window,

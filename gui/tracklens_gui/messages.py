@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QAction, QPalette
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
 
 from tracklens.errors import TracklensError
+from tracklens.project.errors import ProjectWriteError
 
 D = TypeVar("D", bound=QDialog)
 P = ParamSpec("P")
@@ -137,13 +138,20 @@ def ask_text(
     return open_dialog(dialog)
 
 
+def explain(parent: QWidget, error: TracklensError | OSError) -> QMessageBox:
+    """Show the cause. Where the project cannot be written, offer the action that moves it."""
+    move = parent.window().findChild(QAction, "move") if isinstance(error, ProjectWriteError) else None
+    choices = {move.text(): move.trigger} if move else {}
+    return ask(parent, str(error), choices, dismiss="OK", icon=QMessageBox.Icon.Warning)
+
+
 def explaining(parent: QWidget, work: Callable[P, object]) -> Callable[P, None]:
-    """`work`, with any `TracklensError` that it raises shown to the user."""
+    """`work`, with any trouble that the user can put right shown to them."""
 
     def explained(*args: P.args, **kwargs: P.kwargs) -> None:
         try:
             work(*args, **kwargs)
-        except TracklensError as error:
-            warn(parent, str(error))
+        except (TracklensError, OSError) as error:
+            explain(parent, error)
 
     return explained

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QProgressBar, QVBoxLayo
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Cancelled, Progress
-from tracklens_gui.messages import plain_label, warn
+from tracklens_gui.messages import explain, plain_label
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Tasks(QObject):
         """Explain what the user can put right. Anything else is raised, for the unexpected-error dialog."""
         if not isinstance(error, TracklensError | OSError):
             raise error
-        warn(self._window, str(error))
+        explain(self._window, error)
 
     def cancel_all(self) -> list[threading.Thread]:
         """Cancel every task. The threads that are returned may still be on their way out."""

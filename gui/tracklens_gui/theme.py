@@ -1,4 +1,4 @@
-"""The light and dark colours. Hues are from Okabe and Ito's and Paul Tol's colour-blind-safe sets."""
+"""The light and dark colours. No meaning rests on telling red from green."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,20 +8,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-_SERIES = (
-    "#56b4e9",
-    "#e69f00",
-    "#00b884",
-    "#ee6677",
-    "#ccbb44",
-    "#cc79a7",
-    "#4477aa",
-    "#d55e00",
-    "#44aa99",
-    "#aa4499",
-    "#999933",
-    "#8877dd",
-)
+from tracklens.palette import series_hex
+
 _CONFIDENCE = ("#c8321e", "#f0a23c", "#f2e394", "#7fb8d8", "#3b82c4")
 
 
@@ -106,7 +94,7 @@ def colours() -> Colours:
 
 def series_colour(index: int) -> QColor:
     """The colour of a part, a trial or any other numbered thing. It shows on both themes and on video."""
-    return QColor(_SERIES[index % len(_SERIES)])
+    return QColor(series_hex(index))
 
 
 def confidence_colour(confidence: float) -> QColor:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from tracklens_gui import debugger, review
+from tracklens_gui import debugger, review, transfer
 from tracklens_gui.actions import Action, ActionTable
 from tracklens_gui.canvas.view import Canvas
 from tracklens_gui.chrome.appearance import appearance_rows
@@ -73,7 +73,7 @@ class Window(QMainWindow):
             ),
             key_widgets=(self.canvas, self.timeline, self.objects),
         )
-        parts = [own, *(package.contribute(session) for package in (review, debugger))]
+        parts = [own, *(package.contribute(session) for package in (review, debugger, transfer))]
         self.canvas.overlays = [overlay for part in parts for overlay in part.overlays]
         self.docks = Layout(self, session, [dock for part in parts for dock in part.docks])
         controllers = (
@@ -168,7 +168,7 @@ class Window(QMainWindow):
         path = video.path if video else project.path if project else None
         name = path.name if path else ""
         # Qt takes "[*]" in a title for a mark of unsaved work, unless it is doubled.
-        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} \N{EN DASH} tracklens" if name else "tracklens")
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} - tracklens" if name else "tracklens")
         self._pages.setCurrentIndex(int(project is not None))
         self._toolbar.setVisible(project is not None)
         self.table.refresh()

@@ -84,7 +84,10 @@ def dialogs(window, kind=QDialog):
 
 def dialog(window, kind=QDialog):
     wait_until(lambda: dialogs(window, kind), seconds=30)
-    return dialogs(window, kind)[-1]
+    found = dialogs(window, kind)[-1]
+    found.activateWindow()
+    wait_until(found.isActiveWindow, seconds=30)
+    return found
 
 
 def answer(window, button="OK"):

@@ -134,18 +134,14 @@ class Pointer(QObject):
             return  # A first click: the box follows the mouse until the second.
         self.cancel()
         if drag and drag.box:
-            if self._is_usable(drag.box, drag):
+            travel = point - self._viewport.transform.map(drag.start)
+            is_slip = drag.drawing and min(abs(travel.x()), abs(travel.y())) < _DRAG_FROM
+            if drag.box.intersection(self._viewport.frame).is_valid and not is_slip:
                 self.placed.emit(drag.track, drag.frame, drag.box)
             return
         if drag and drag.drawing:
             self._session.select(None)
         self._session.canvas_clicked.emit(self._viewport.to_frame(point))
-
-    def _is_usable(self, box: Box, drag: Drag) -> bool:
-        on_frame = box.intersection(self._viewport.frame)
-        shown = self._viewport.to_widget(on_frame)
-        is_slip = drag.drawing and min(shown.width(), shown.height()) < _DRAG_FROM
-        return on_frame.is_valid and not is_slip
 
     def _owner_of(self, box: Box) -> int | None:
         """A drawn box goes to the selected object if it plainly corrects it, and to a new object if not."""

@@ -67,6 +67,7 @@ class MainBar(_Bar):
         self.addSeparator()
         self.add_buttons(table, ["fit", "follow"])
         self.add_gap()
+        self.add_buttons(table, ["export"], "Export")
         session.setup_changed.connect(self._show_setup)
         self._show_setup()
 

@@ -4,30 +4,33 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from tracklens_gui.actions import Action
 from tracklens_gui.contribution import Dock, Place
 from tracklens_gui.session import Session
+from tracklens_gui.theme import colours, theme
 
 Area = Qt.DockWidgetArea
 
 _FIRST_SIZE = QSize(1600, 960)
 _AREAS = {
     Area.LeftDockWidgetArea: {Place.LEFT_TOP: 3, Place.LEFT_BOTTOM: 2},
-    Area.RightDockWidgetArea: {Place.RIGHT_TOP: 1, Place.RIGHT_MIDDLE: 1, Place.RIGHT_BOTTOM: 1},
+    Area.RightDockWidgetArea: {Place.RIGHT_TOP: 5, Place.RIGHT_MIDDLE: 6, Place.RIGHT_BOTTOM: 5},
     Area.BottomDockWidgetArea: {Place.BOTTOM: 1},
 }
 """The places in each area, with their shares of its height."""
 
 
-class Layout:
+class Layout(QObject):
     """While nothing is open the docks are hidden, so that the welcome page has the window."""
 
     def __init__(self, window: QMainWindow, session: Session, docks: Sequence[Dock]) -> None:
+        super().__init__(window)
         self._window, self._session, self._rows = window, session, docks
         self._in_use = False
+        self._grown: dict[str, tuple[QDockWidget, int]] = {}
         self.docks = {row.id: self._build(row) for row in docks}
         window.setDockNestingEnabled(True)
         window.setAnimated(False)
@@ -39,6 +42,7 @@ class Layout:
                 window.setWindowState(Qt.WindowState.WindowMaximized)
         session.opened.connect(self._follow_session)
         session.dock_wanted.connect(self.show)
+        theme().changed.connect(self._style_tabs)
 
     def rows(self) -> list[Action]:
         row = partial(Action, menu="View/Panels", group=40, enabled=lambda: self._in_use)
@@ -71,8 +75,15 @@ class Layout:
         ]
 
     def show(self, dock_id: str) -> None:
-        self.docks[dock_id].show()
-        self.docks[dock_id].raise_()
+        dock, [row] = self.docks[dock_id], (row for row in self._rows if row.id == dock_id)
+        mates = (self.docks[other.id] for other in self._rows if other.place is row.place)
+        front = next((mate for mate in mates if not mate.visibleRegion().isEmpty()), None)
+        if front and front.height() < row.height:
+            self._grown[dock_id] = (front, front.height())
+        dock.show()
+        dock.raise_()
+        if dock_id in self._grown:
+            self._window.resizeDocks([dock], [row.height], Qt.Orientation.Vertical)
 
     def remember(self) -> None:
         self._store("geometry", self._window.saveGeometry())
@@ -85,8 +96,31 @@ class Layout:
         if not row.titled:
             dock.setTitleBarWidget(QWidget())
         dock.hide()
-        dock.toggleViewAction().toggled.connect(self._session.actions_changed)
+        dock.toggleViewAction().toggled.connect(partial(self._on_toggled, row.id))
+        dock.visibilityChanged.connect(self._style_tabs)
         return dock
+
+    def _on_toggled(self, dock_id: str, is_open: bool) -> None:
+        if not is_open and dock_id in self._grown:
+            front, height = self._grown.pop(dock_id)
+            front.raise_()
+            QTimer.singleShot(
+                0, self, lambda: self._window.resizeDocks([front], [height], Qt.Orientation.Vertical)
+            )
+        self._session.actions_changed.emit()
+
+    def _style_tabs(self) -> None:
+        """Flat, low tabs. Qt makes the tab bars as it needs them, and a window-wide sheet would slow painting."""
+        c = colours()
+        sheet = (
+            f"QTabBar::tab {{ padding: 2px 9px 3px; color: {c.muted}; border-top: 2px solid transparent }}"
+            f"QTabBar::tab:hover {{ color: {c.text} }}"
+            f"QTabBar::tab:selected {{ color: {c.text}; border-top-color: {c.accent} }}"
+        )
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if bar.styleSheet() != sheet:
+                bar.setStyleSheet(sheet)
+                bar.setDrawBase(False)
 
     def _toggle(self, dock_id: str) -> None:
         dock = self.docks[dock_id]

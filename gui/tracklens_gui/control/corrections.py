@@ -36,13 +36,17 @@ class Corrections:
             project.set_box(track, frame, box)
             return
         with project.step("Edit box"):  # One undo step, with all that the jobs made here write.
-            job = correct(project, session.video, track, frame, box, session.setup(), session.jobs.observer)
-            if job is None:
-                return
+            refill = correct(
+                project, session.video, track, frame, box, session.setup(), session.jobs.observer
+            )
+            onward = self._tracking.carry_on_from(track, frame)
+        # Only now can other threads see the box.
+        if onward:
+            session.jobs.start(onward, f"tracking #{track}", background=True)
+        if refill:
             if self._last and self._last[:2] == (track, frame):  # Of several nudges, only the last counts.
                 session.jobs.cancel(self._last[2])
-            self._last = (track, frame, session.jobs.start(job, f"re-filling #{track}", background=True))
-            self._tracking.carry_on_from(track, frame)
+            self._last = (track, frame, session.jobs.start(refill, f"re-filling #{track}", background=True))
 
     def _forget(self) -> None:
         self._last = None

@@ -1,12 +1,13 @@
 """The commands that start and stop runs: track, step, fill, and redo with another tracker."""
 
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from tracklens.errors import InputError, ModelUnavailableError
 from tracklens.labelling.fill import FillJob
 from tracklens.labelling.follow import FollowJob
-from tracklens.labelling.job import Outcome, Pace
-from tracklens.project import LABELS, Mark
+from tracklens.labelling.job import Outcome, Pace, Setup
+from tracklens.project import Mark
 from tracklens.trackers.registry import tracker_specs
 from tracklens_gui.actions import Action
 from tracklens_gui.canvas.pointer import Pointer
@@ -18,6 +19,8 @@ from tracklens_gui.session import Session
 class Tracking:
     def __init__(self, session: Session, trackers: Trackers, pointer: Pointer) -> None:
         self._session, self._trackers, self._pointer = session, trackers, pointer
+        self._until: WeakKeyDictionary[FollowJob, int | None] = WeakKeyDictionary()
+        """The runs that were started here, with the last frame that each was given."""
         session.jobs.halted.connect(self._explain_halt)
         session.jobs.model_missing.connect(self._explain_model)
 
@@ -130,72 +133,61 @@ class Tracking:
         ]
 
     def follow(self, *, backward: bool = False, everyone: bool = False, pace: Pace | None = None) -> None:
-        session, jobs = self._session, self._session.jobs
-        project, video, tracks = session.require_project(), session.require_video(), self._subjects(everyone)
-        frame, until = self._reach(backward)
+        session, jobs, setup = self._session, self._session.jobs, self._session.setup()
+        tracks, (frame, until) = self._subjects(everyone), self._reach(backward)
         for entry in list(jobs.entries):
             job = entry.job
-            if not isinstance(job, FollowJob) or job.layer != LABELS or not set(job.tracks) <= set(tracks):
+            if not (isinstance(job, FollowJob) and job in self._until and job.backward == backward):
                 continue
-            same = job.backward == backward and job.setup == session.setup()
-            if (
-                entry.paused
-                and job.can_resume
-                and same
-                and job.frame == frame
-                and job.tracks == tuple(tracks)
-                and job.until == until
-            ):
+            if not set(job.tracks) <= set(tracks):
+                continue
+            is_same = (job.setup, self._until[job], list(job.tracks)) == (setup, until, tracks)
+            if is_same and entry.paused and job.can_resume and job.frame == frame:
                 jobs.resume(entry, pace)
                 return
-            if not entry.paused and same and (job.pace is Pace.ONE_FRAME or set(job.tracks) == set(tracks)):
-                if job.pace is Pace.ONE_FRAME or job.frame in (None, frame):
-                    return  # A held or repeated key.
-                jobs.cancel(entry)
+            if is_same and not entry.paused and (job.pace is Pace.ONE_FRAME or job.frame in (None, frame)):
+                return  # A held or repeated key.
+            jobs.cancel(entry)
         if frame == (0 if backward else session.length - 1):
             raise InputError(f"This is the {'first' if backward else 'last'} frame, so track the other way.")
-        job = FollowJob(
-            project,
-            video,
-            tracks,
-            frame,
-            session.setup(),
-            backward=backward,
-            until=until,
-            observer=jobs.observer,
-        )
+        job = self._new_run(tracks, frame, setup, backward, until)
         retry = partial(self.follow, backward=backward, everyone=everyone, pace=pace)
         jobs.start(job, f"tracking {_names(job.tracks)}", retry=retry, pace=pace)
 
-    def carry_on_from(self, track: int, frame: int) -> None:
-        """If a run has already passed a box that was just corrected, have it go on from that box instead."""
+    def carry_on_from(self, track: int, frame: int) -> FollowJob | None:
+        """If a run has already passed a box that was just corrected, the job that goes on from it instead."""
         jobs = self._session.jobs
         for entry in jobs.active:
             job = entry.job
             if (
-                not isinstance(job, FollowJob)
-                or job.layer != LABELS
-                or track not in job.tracks
+                not (isinstance(job, FollowJob) and job in self._until and track in job.tracks)
                 or job.frame is None
             ):
                 continue
-            way = -1 if job.backward else 1
+            way, until = -1 if job.backward else 1, self._until[job]
             mark = job.project.layer().find(track, frame, way, Mark.USERS)
             if (job.frame - frame) * way >= 0 and (mark is None or (mark - job.frame) * way > 0):
                 if job.tracks == (track,):
                     jobs.cancel(entry)
-                onward = FollowJob(
-                    job.project,
-                    job.video,
-                    [track],
-                    frame,
-                    job.setup,
-                    backward=job.backward,
-                    until=job.until,
-                    observer=jobs.observer,
-                )
-                jobs.start(onward, f"tracking #{track}", background=True)
-                return
+                return self._new_run([track], frame, job.setup, job.backward, until)
+        return None
+
+    def _new_run(
+        self, tracks: list[int], frame: int, setup: Setup, backward: bool, until: int | None
+    ) -> FollowJob:
+        session = self._session
+        job = FollowJob(
+            session.require_project(),
+            session.require_video(),
+            tracks,
+            frame,
+            setup,
+            backward=backward,
+            until=until,
+            observer=session.jobs.observer,
+        )
+        self._until[job] = until
+        return job
 
     def _has_objects(self) -> bool:
         session = self._session

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
@@ -72,6 +72,7 @@ class Details(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         for signal in (session.opened, session.selection_changed):
             signal.connect(self._show_object)
         session.labels_changed.connect(
@@ -147,7 +148,7 @@ class Details(QScrollArea):
                 attribute.name, Qt.TextElideMode.ElideRight, _LONGEST_CAPTION
             )
             self._attributes.addRow(plain_label(caption), field.widget)
-        self.updateGeometry()
+        QTimer.singleShot(0, self, self.updateGeometry)  # The new fields count once they are shown.
 
     def _show_frame(self) -> None:
         session, track, row = self._session, self._session.track, self._session.row

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
@@ -103,6 +103,9 @@ class ObjectList(QTableView):
         session.opened.connect(self._read)
         session.labels_changed.connect(self._on_change)
         session.selection_changed.connect(self._show_selection)
+
+    def sizeHint(self) -> QSize:
+        return QSize(220, 60)  # It takes whatever the details under it leave.
 
     def _on_change(self, change: Change) -> None:
         if change.structure:

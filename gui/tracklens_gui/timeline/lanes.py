@@ -55,6 +55,7 @@ def paint_lane(
         ink(outside & (middle < unit) & (columns // unit % 4 < 2), c.muted)
     if (lost := has(Mark.LOST)).any():
         ink(lost & (((rows + columns) // unit % 5 == 0) | ((rows - columns) // unit % 5 == 0)), c.danger)
+    keys = keys.clip(min(4 * unit, width // 2), max(width - 4 * unit - 1, width // 2))
     spaced = keys[np.unique(keys // (6 * unit), return_index=True)[1]]
     for radius, colour in ((6 * unit, c.base), (4 * unit, c.text)):
         down, across = _diamond(radius)
