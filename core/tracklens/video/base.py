@@ -181,9 +181,9 @@ class Video(ABC):
         )
 
 
-def check_size(path: Path, width: int, height: int) -> None:
+def check_size(name: str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise VideoError(f"{path.name} is {width} x {height} pixels; the limit is the area of 8192 x 8192.")
+        raise VideoError(f"{name} is {width} x {height} pixels; the limit is the area of 8192 x 8192.")
 
 
 def content_digest(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
@@ -53,7 +54,7 @@ def find_images(folder: Path) -> list[Path]:
     return max((files_in(place, IMAGE_SUFFIXES) for place in places if place.is_dir()), key=len)
 
 
-def read_image(path: Path) -> Frame:
+def read_image(path: Path | zipfile.Path) -> Frame:
     """The image upright by its EXIF orientation, as 8-bit RGB. Alpha is dropped."""
     try:
         data = path.read_bytes()
@@ -61,7 +62,7 @@ def read_image(path: Path) -> Frame:
         raise VideoError(f"Cannot read {path}: {error.strerror}.") from None
     try:
         with Image.open(io.BytesIO(data)) as header:
-            check_size(path, *header.size)
+            check_size(path.name, *header.size)
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     except Image.DecompressionBombError:
         raise VideoError(f"{path.name} has more pixels than the limit, the area of 8192 x 8192.") from None

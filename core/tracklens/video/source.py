@@ -71,7 +71,7 @@ class Source:
         if not readable:
             raise VideoError(f"{path.name} uses a video codec that FFmpeg cannot decode.")
         stream = max(readable, key=lambda stream: stream.width * stream.height)
-        check_size(path, stream.width, stream.height)
+        check_size(path.name, stream.width, stream.height)
         return stream
 
     def packets(self, *, every_stream: bool = False) -> Iterator[Packet]:
