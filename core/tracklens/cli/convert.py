@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tracklens import formats
+from tracklens.cli.frames import parse_range
 from tracklens.cli.shared import progress_bar
 from tracklens.formats.problems import counted
 from tracklens.project import OnConflict
@@ -30,7 +31,13 @@ _NAMES = ", ".join(formats.format_names())
 @click.option(
     "--track", "tracks", metavar="ID", type=int, multiple=True, help="Only this track. May be repeated."
 )
-@click.option("--range", "frames", metavar="A:B", help="Only these frames, as in `track`.")
+@click.option(
+    "--range",
+    "frames",
+    metavar="A:B",
+    callback=parse_range,
+    help="Only the frames from A up to, but not including, B.",
+)
 @click.option("--every", metavar="N", type=int, default=1, help="Only every n-th frame.")
 @click.option("--checked-only", is_flag=True, help="Only drawn, accepted and imported boxes.")
 @click.option("--images", is_flag=True, help="Write the frames too, to make a data set.")

@@ -207,6 +207,7 @@ def _attributes(values: Mapping[str, Value]) -> str:
 
 
 def layout(clips: list[Clip]) -> Layout:
+    yield Text("images/.keep", [])  # Datumaro wants the folder even when there are no images.
     for subset in dict.fromkeys(clip.subset for clip in clips):
         chosen = [clip for clip in clips if clip.subset == subset]
         yield Text(f"annotations/instances_{subset}.json", _document(chosen))

@@ -97,7 +97,7 @@ def _is_data(row: str) -> bool:
 
 def _column_order(header: str, names: Sequence[str]) -> list[int]:
     """Where each of `names` is. Those that the header does not name take the other columns in turn."""
-    found = column_names(split_row(header)[:MOST_COLUMNS])
+    found = column_names(split_row(header.lower().replace("bb_", ""))[:MOST_COLUMNS])
     if not {"x", "y", "w", "h"} <= set(found):
         return list(range(len(names)))
     others = (

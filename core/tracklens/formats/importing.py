@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tracklens.progress import Progress, silent
-from tracklens.project import Annotations, Footage, Project, VideoStatus, is_project_path, open_project
+from tracklens.project import Annotations, Footage, VideoStatus, footage_of, is_project_path, open_project
 from tracklens.video import VIDEO_SUFFIXES, Video, open_video
 from tracklens.video.folder import files_in as media_in
 from tracklens.video.folder import find_images
@@ -78,9 +78,7 @@ def describe_video(
         return video or Footage(), None
     if isinstance(video, Video):
         video.build_index(progress)
-        with Project.in_memory() as project:
-            project.attach(video)
-            return project.footage, video.path
+        return footage_of(video), video.path
     with open_video(video) as opened:
         return describe_video(opened, progress)
 

@@ -12,7 +12,7 @@ from tracklens.project import Annotations, Footage, Source, Value, Visibility
 from .attributes import PREFIX, Column, typed, value_text
 from .cells import format_numbers, guard, join_rows, unguard
 from .clip import Clip
-from .inputs import File, of_kind, the_one
+from .inputs import File, of_kind, read_bytes, the_one
 from .problems import on_lines
 from .reading import Found, Reading
 from .spec import Format, Holds, Layout, Text, pictures
@@ -148,7 +148,12 @@ def layout(clips: list[Clip]) -> Layout:
 
 
 def fits(files: list[File]) -> bool:
-    return bool(of_kind(files, ".csv", ".tsv"))
+    if len(files) != 1 or files[0].suffix.lower() in (".csv", ".tsv", ".xml", ".json"):
+        return bool(of_kind(files, ".csv", ".tsv"))
+    # Under another suffix its header tells, unless that could be one put on MOT's columns.
+    lines = read_bytes(files[0], 4096).lower().splitlines()
+    headers = (set(re.findall(rb"[a-z]+", line)) for line in lines)
+    return any({b"frame", b"x", b"y", b"w", b"h"} <= words and b"id" not in words for words in headers)
 
 
 CSV = Format(

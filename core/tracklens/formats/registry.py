@@ -79,7 +79,7 @@ def format_for_target(target: Path, name: str | None = None) -> str:
 
 def recognise(path: Path, files: list["File"]) -> str:
     """The name of the one format that the files of `path` fit."""
-    if path.suffix.lower() == ".txt" and path.is_file():
+    if path.suffix.lower() == ".txt" and path.is_file() and not format_spec("csv").fits(files):
         choices = [*_TEXT_FORMATS, "yolo", "csv"]
     else:
         choices = [name for name in _FORMATS if format_spec(name).fits(files)]

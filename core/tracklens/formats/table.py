@@ -23,10 +23,10 @@ from .problems import FormatError, Problems
 SEPARATORS = ",;\t| "
 MOST_TITLE_LINES = 50
 BOX_ALIASES = {
-    "x": ("left", "bb_left"),
-    "y": ("top", "bb_top"),
-    "w": ("width", "bb_width"),
-    "h": ("height", "bb_height"),
+    "x": ("left",),
+    "y": ("top",),
+    "w": ("width",),
+    "h": ("height",),
     "frame": ("frame_id", "frame_number", "frame_index"),
     "track": ("track_id", "id"),
 }

@@ -155,9 +155,11 @@ class ExportDialog(PlanningDialog["formats.Export"]):
             QSpinBox(maximum=90, suffix="% for validation", value=round(100 * ExportOptions.validation)),
             "The share of the videos that is set aside for validation",
         )
-        add = _button("&Add…", "Export other projects with this one, as one data set", self._ask_projects)
+        self.add_projects = _button(
+            "&Add…", "Export other projects with this one, as one data set", self._ask_projects
+        )
         self._clear = _button("Clear", "Export this project alone", lambda: self._set_others({}))
-        self.form.addRow("Projects", _beside(self._count, add, self._clear, self.validation))
+        self.form.addRow("Projects", _beside(self._count, self.add_projects, self._clear, self.validation))
 
     def _ask_projects(self) -> None:
         chooser = QFileDialog(self, "Add projects", str(self._folder), f"Projects (*{SUFFIX})")
