@@ -26,9 +26,9 @@ class Cues(NamedTuple):
         return cls(min(sighting.object_score, 8.0), chosen.quality, agreement, change)
 
 
-# Fitted on the training sequences by `benchmarks/sam2_confidence.py`.
-WEIGHTS = Cues(object_score=0.5, quality=2.0, agreement=1.0, area_change=-1.0)
-BIAS = -1.0
+# Fitted on the training sequences; see `benchmarks/sam2_confidence.py`.
+WEIGHTS = Cues(object_score=0.24, quality=3.63, agreement=1.35, area_change=-0.28)
+BIAS = -2.16
 
 
 def chance(cues: Cues) -> float:

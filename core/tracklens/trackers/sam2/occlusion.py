@@ -27,6 +27,7 @@ class WholeObject:
 
     def __init__(self, frame: Frame, bounds: Box) -> None:
         self._usual_area = bounds.area
+        self._hidden = False
         self._learn(frame, bounds)
 
     def complete(self, frame: Frame, visible: Box) -> Box | None:

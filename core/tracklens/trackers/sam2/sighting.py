@@ -38,7 +38,7 @@ class Candidate:
     @cached_property
     def stability(self) -> float:
         """From 0 to 1: how little the mask depends on its threshold."""
-        return float(np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1))
+        return int(np.count_nonzero(self.logits > 1)) / max(int(np.count_nonzero(self.logits > -1)), 1)
 
     @cached_property
     def bounds(self) -> Box | None:

@@ -24,7 +24,7 @@ MOMENTUM = 0.5
 FAR_OBJECT_SCORE = 1.5
 """The object score that it takes to believe in a target that turns up somewhere else."""
 SURE = 0.7
-LOST_CONFIDENCE = 0.1
+LOST_CONFIDENCE = 0.05
 """On the first frame without a mask. It falls from there."""
 
 
