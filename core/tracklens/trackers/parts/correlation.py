@@ -1,21 +1,17 @@
-"""A correlation filter for any feature map, as large as the target but trained on all of its surroundings.
+"""A correlation filter for any feature map: as large as the target, but trained on all its surroundings.
 
-It is updated as in STRCF (Li et al., CVPR 2018): fit the new sample, and stay near the filter so far.
+It learns as STRCF does (Li et al., CVPR 2018), by fitting the new sample while staying near the filter so
+far. One step a frame, cut back to the target's extent, takes the place of that paper's ADMM iterations.
 """
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from scipy import fft
 
-from tracklens.trackers.parts.kernel import Floats, kernel
+from tracklens.trackers.parts.kernel import Floats, Spectrum, kernel
 
-Spectrum: TypeAlias = NDArray[np.complex64]
-LABEL = 1 / 14
-GAMMA = 1.0
-SUPPORT = 1.0
-FIRST = 4
+LABEL_WIDTH = 1 / 14
+"""The standard deviation of the wanted response, as a share of the target's size."""
 
 
 class CorrelationFilter:
@@ -24,23 +20,19 @@ class CorrelationFilter:
     def __init__(self, features: Floats, target_size: tuple[float, float]) -> None:
         """Learn a target that lies at the centre of `features`."""
         self._shape = rows, columns = features.shape[:2]
-        self._window = np.outer(_hann(rows), _hann(columns)).astype(np.float32)[..., None]
-        y, x = np.arange(rows)[:, None] - (rows - 1) / 2, np.arange(columns) - (columns - 1) / 2
-        half_w, half_h = (SUPPORT * side / 2 + 0.5 for side in target_size)
-        self._support = (np.clip(half_h - abs(y), 0, 1) * np.clip(half_w - abs(x), 0, 1)).astype(np.float32)[
-            ..., None
-        ]
+        width, height = target_size
+        self._window = _separable(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1])
+        self._support = _separable(_covered(rows, height), _covered(columns, width))
         self._frequencies = fft.rfftfreq(columns), fft.fftfreq(rows)[:, None]
-        self._sigma = LABEL * (target_size[0] * target_size[1]) ** 0.5
+        self._sigma = LABEL_WIDTH * (width * height) ** 0.5
         sample = self.transform(features)
         self._filter = np.zeros_like(sample)
-        for _ in range(FIRST):
-            self.learn(sample, (0, 0), inertia=GAMMA)
+        for _ in range(4):
+            self.learn(sample, (0, 0), inertia=1)
 
     def transform(self, features: Floats) -> Spectrum:
         """The sample that `respond` and `learn` take."""
-        sample: Spectrum = fft.rfft2(features * self._window, axes=(0, 1))
-        return sample
+        return np.asarray(fft.rfft2(features * self._window, axes=(0, 1)))
 
     def respond(self, sample: Spectrum, zoom: int = 1) -> Floats:
         """The score of each offset, `zoom` to a cell. No offset is at index (rows, columns) * zoom / 2."""
@@ -51,10 +43,9 @@ class CorrelationFilter:
         padded[1 - rows // 2 :, : columns // 2] = product[1 - rows // 2 :, :-1]
         return np.asarray(fft.fftshift(fft.irfft2(padded)) * np.float32(zoom * zoom))
 
-    def learn(self, sample: Spectrum, offset: tuple[float, float], inertia: float, replay=()) -> None:
+    def learn(self, sample: Spectrum, offset: tuple[float, float], inertia: float) -> None:
         """Fit a sample whose target lies `offset` from its centre. More `inertia` learns less."""
-        for s, o in (*replay, (sample, offset)):
-            _fit(self._filter, s, self._label(o), np.float32(inertia))
+        _fit(self._filter, sample, self._label(offset), np.float32(inertia))
         spatial = fft.irfft2(self._filter, axes=(0, 1))
         spatial *= self._support
         self._filter = fft.rfft2(spatial, axes=(0, 1))
@@ -68,8 +59,13 @@ class CorrelationFilter:
         return np.asarray(2 * np.pi * self._sigma**2 * along_x * along_y, np.complex64)
 
 
-def _hann(length: int) -> NDArray[np.float64]:
-    return np.hanning(length + 2)[1:-1]
+def _separable(down: ArrayLike, across: ArrayLike) -> Floats:
+    return np.outer(np.asarray(down, np.float32), np.asarray(across, np.float32))[..., None]
+
+
+def _covered(cells: int, extent: float) -> ArrayLike:
+    """How much of each cell lies within the middle `extent` of a line of `cells`."""
+    return np.clip(extent / 2 + 0.5 - np.abs(np.arange(cells) - (cells - 1) / 2), 0, 1)
 
 
 @kernel

@@ -6,12 +6,12 @@ import numpy as np
 from tracklens.trackers.parts.kernel import Bytes, Floats, kernel
 
 CELL = 4
-DIRECTIONS = 9
+DIRECTIONS = 8
 HOG_CHANNELS = 3 * DIRECTIONS + 1
 
 
 def hog(grey: Bytes, tiles: int = 1) -> Floats:
-    """Features of `tiles` equal images stacked on top of each other: tiles x rows x columns x HOG_CHANNELS."""
+    """Features of `tiles` equal images, one above the other: tiles x rows x columns x HOG_CHANNELS."""
     dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
     shape = (tiles, -1, grey.shape[1])
     magnitude, angle = (np.asarray(a, np.float32).reshape(shape) for a in cv2.cartToPolar(dx, dy))
@@ -20,24 +20,29 @@ def hog(grey: Bytes, tiles: int = 1) -> Floats:
 
 @kernel
 def _vote(magnitude: Floats, angle: Floats) -> Floats:
-    """Each pixel votes in its four nearest cells. The result has a border of one cell."""
+    """Each pixel votes in its two nearest directions and four nearest cells, with a border of one cell."""
     tiles, height, width = magnitude.shape
-    cells = np.zeros((tiles, height // CELL + 2, width // CELL + 2, 2 * DIRECTIONS), np.float32)
+    columns, turns = width // CELL + 2, 2 * DIRECTIONS
+    cells = np.zeros((tiles, height // CELL + 2, columns * turns), np.float32)
+    line = np.empty(columns * turns, np.float32)
     for tile in range(tiles):
         for y in range(1, height - 1):
-            row, down = np.uint32((y + CELL // 2) // CELL), np.float32(((y + CELL // 2) % CELL + 0.5) / CELL)
+            line[:] = 0
             for x in range(width):
-                column = np.uint32((x + CELL // 2) // CELL)
-                strength = magnitude[tile, y, x]
-                right = strength * np.float32(((x + CELL // 2) % CELL + 0.5) / CELL)
-                left = strength - right
-                turn = np.uint32(angle[tile, y, x] * np.float32(DIRECTIONS / np.pi) + np.float32(0.5))
-                direction = turn if turn < 2 * DIRECTIONS else np.uint32(0)
-                cells[tile, row, column, direction] += left - left * down
-                cells[tile, row, column + 1, direction] += right - right * down
-                cells[tile, row + 1, column, direction] += left * down
-                cells[tile, row + 1, column + 1, direction] += right * down
-    return cells
+                place = angle[tile, y, x] * np.float32(DIRECTIONS / np.pi)
+                turn = int(place)
+                ahead = magnitude[tile, y, x] * (place - np.float32(turn))
+                behind = magnitude[tile, y, x] - ahead
+                cell, right = (x + CELL // 2) // CELL, np.float32(((x + CELL // 2) % CELL + 0.5) / CELL)
+                for direction, strength in ((turn % turns, behind), ((turn + 1) % turns, ahead)):
+                    line[np.uint32(cell * turns + direction)] += strength - strength * right
+                    line[np.uint32(cell * turns + turns + direction)] += strength * right
+            row, down = (y + CELL // 2) // CELL, np.float32(((y + CELL // 2) % CELL + 0.5) / CELL)
+            for k in range(len(line)):
+                cells[tile, row, k] += line[k] - line[k] * down
+            for k in range(len(line)):
+                cells[tile, row + 1, k] += line[k] * down
+    return cells.reshape(tiles, -1, columns, turns)
 
 
 @kernel

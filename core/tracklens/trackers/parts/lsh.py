@@ -10,7 +10,7 @@ from tracklens.trackers.parts.kernel import Bytes, Floats, kernel
 
 INTENSITY_BINS = 32
 LAYERS = 4
-"""A pixel is described by histograms of Γ, of lightness and of two colour axes."""
+"""A pixel is described by histograms of Γ, red, green and blue."""
 BINS = 8
 CHANNELS = LAYERS * BINS
 GRID = 10
@@ -18,7 +18,7 @@ GRID = 10
 
 
 def lsh(votes: Floats, alpha: float) -> Floats:
-    """Equation (1): each pixel's histogram, from its own `votes` (height x width x bins) and its neighbours'."""
+    """Equation (1): each pixel's histogram, from all pixels' `votes`, which is height x width x bins."""
     across = _spread(votes, np.float32(alpha))
     return _spread(across.reshape(1, len(votes), -1), np.float32(alpha)).reshape(votes.shape)
 
@@ -37,11 +37,11 @@ class Field:
     """The histograms of every pixel of a crop. Regions are rows of centre x, centre y, width, height."""
 
     def __init__(self, image: Frame, alpha: float, kappa: float, colour: bool) -> None:
-        self.layers = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb), np.uint8)
-        grey = np.ascontiguousarray(self.layers[..., 0])
+        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         self.invariant = (invariant_feature(grey, alpha, kappa) * 255).astype(np.uint8)
-        levels = np.dstack([self.invariant, self.layers if colour else np.dstack([self.invariant] * 3)])
-        self.histograms = lsh(_look_up(levels, _soft_votes(colour)), alpha)
+        levels = np.dstack([self.invariant, image] if colour else [self.invariant] * LAYERS)
+        # These histograms reach half as far, or a thin target's would be mostly background.
+        self.histograms = lsh(_look_up(levels, _soft_votes()), alpha**2)
         self._integral = _integrate(self.histograms)
 
     def describe(self, region: Floats) -> Floats:
@@ -69,12 +69,10 @@ def _squared_bin_gaps() -> Floats:
 
 
 @cache
-def _soft_votes(colour: bool) -> Floats:
-    """Layer x level x bin. Each level is shared by its two nearest bins."""
-    full, chroma = (0, 255), (88, 168)
-    ranges = (full, full, chroma, chroma) if colour else (full,) * LAYERS
-    places = np.array([np.interp(np.arange(256), ends, (0, BINS - 1)) for ends in ranges])
-    return np.maximum(0, 1 - np.abs(places[..., None] - np.arange(BINS))).astype(np.float32)
+def _soft_votes() -> Floats:
+    """Level x bin. Each level is shared by its two nearest bins."""
+    places = np.linspace(0, BINS - 1, 256)
+    return np.maximum(0, 1 - np.abs(places[:, None] - np.arange(BINS))).astype(np.float32)
 
 
 @kernel
@@ -122,7 +120,7 @@ def _look_up(levels: Bytes, votes: Floats) -> Floats:
             for layer in range(LAYERS):
                 level = levels[y, x, layer]
                 for b in range(BINS):
-                    out[y, x, layer * BINS + b] = votes[layer, level, b]
+                    out[y, x, layer * BINS + b] = votes[level, b]
     return out
 
 

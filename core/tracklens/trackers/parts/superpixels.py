@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracklens.geometry import Frame
 from tracklens.trackers.parts.kernel import Bytes, Floats, kernel
 
 
@@ -24,14 +25,16 @@ def settings_ladder() -> Iterator[Settings]:
 
 
 class Superpixels:
-    """A segmentation of a three-channel crop. Labels run from 0 to `count` - 1, and some may be unused."""
+    """A segmentation of a crop. Labels run from 0 to `count` - 1, and some may be unused."""
 
-    def __init__(self, image: Bytes, settings: Settings) -> None:
+    def __init__(self, image: Frame, settings: Settings) -> None:
         height, width, _ = image.shape
         spacing = math.sqrt(height * width / settings.count_wanted)
         columns = max(1, round(width / spacing))
         rows = max(1, round(settings.count_wanted / columns))
-        planes = np.ascontiguousarray(cv2.blur(image, (3, 3)).transpose(2, 0, 1), np.float32)
+        planes = np.ascontiguousarray(
+            cv2.cvtColor(cv2.blur(image, (3, 3)), cv2.COLOR_RGB2YCrCb).transpose(2, 0, 1), np.float32
+        )
         self.labels = _slic(planes, rows, columns, float(settings.compactness), settings.iterations)
         self.count = rows * columns
         self.areas = np.bincount(self.labels.ravel(), minlength=self.count).astype(np.float32)
@@ -41,7 +44,7 @@ class Superpixels:
         return _sum_by_label(self.labels, values, self.count) / np.maximum(self.areas, 1)[:, None]
 
     def regions(self) -> Floats:
-        """For each superpixel, the rectangle with its centre and spread: centre x, centre y, width, height."""
+        """The rectangle with each superpixel's centre and spread: centre x, centre y, width, height."""
         y, x = np.indices(self.labels.shape, np.float32) + np.float32(0.5)
         moments = self.means(np.dstack([x, y, x * x, y * y]))
         variance = np.maximum(moments[:, 2:] - moments[:, :2] ** 2, 0)

@@ -5,59 +5,145 @@ from functools import cache
 
 import numpy as np
 
-from tracklens.diagnostics import Diagnostics
-from tracklens.geometry import Box, Frame
+from tracklens.diagnostics import Diagnostics, Event, EventKind
+from tracklens.geometry import Box, Frame, frame_box
 from tracklens.progress import Progress
-from tracklens.trackers.parts import size as size_module
-from tracklens.trackers.parts.colour import Exposure
+from tracklens.trackers.parts.confidence import Cues, chance
 from tracklens.trackers.parts.constellation import Constellation
+from tracklens.trackers.parts.exposure import Exposure
+from tracklens.trackers.parts.kernel import ramp
+from tracklens.trackers.parts.outline import Outline
+from tracklens.trackers.parts.seeker import Seeker
 from tracklens.trackers.parts.size import SizeFilter
 from tracklens.trackers.parts.spec import PartsParameters
-from tracklens.trackers.parts.whole import WholeTarget
+from tracklens.trackers.parts.whole import Sighting, WholeTarget
 from tracklens.trackers.protocol import State, Step, Tracker, bounded
 
-GATE = 0.4
-ASPECT = 0.5
-SCALE = 1.0
+# Thresholds on a sighting's quality, which is its score over the recent mean.
+MOVE = 0.25
+"""Below this the box stays where it was."""
+SEEN = 0.45
+"""Below this the target is missing, and nothing is learnt."""
+SEEK = 0.6
+"""Below this another window is searched too."""
+ACCEPT = 0.75
+"""What a sighting in that other window needs."""
+
+OCCLUDED_SHARE = 0.4
+LOST_AFTER = 12
 
 
 class PartsTracker(Tracker[PartsParameters]):
     def begin(self, frame: Frame, box: Box) -> None:
         self._box = box = bounded(box, frame)
         self._exposure = Exposure(frame)
+        self._parts = Constellation(frame, box, self.parameters, self._exposure)
         self._whole = WholeTarget(frame, box, self._exposure, self.parameters.colour)
         self._size = SizeFilter(frame, box, self._exposure)
-        self._parts = Constellation(frame, box, self.parameters, self._exposure, self._whole.colours)
-        self._usual_peak = 0.0
+        self._seeker = Seeker(self._whole.colours, self._exposure)
+        first = self._whole.search(frame, box)
+        self._outline = Outline(first, box)
+        # No later frame matches as well as the one that was learnt from.
+        self._usual_score = max(0.4 * first.score, 0.02)
+        self._first_in_frame = max(_share_in_frame(box, frame), 0.01)
+        self._frames_seen = self._missing_for = 0
+        self._doubt = 0.0
 
     def follow(self, frame: Frame) -> Step:
         if self.parameters.exposure:
             self._exposure.update(frame)
-        sighting = self._whole.search(frame, self._box)
-        self._usual_peak = self._usual_peak or max(sighting.peak, 0.01)
-        quality = sighting.peak / self._usual_peak
-        self._parts.observe(frame, sighting.box)
-        box = sighting.box.toward(self._parts.locate(), self.parameters.parts_share)
-        state = State.OCCLUDED if self._parts.occluded_share >= 0.5 else State.TRACKING
-        if quality > GATE:
-            change = self._size.measure(frame, box) * (SCALE, ASPECT)
-            self._size.learn(change, size_module.RATE)
-            box = Box.around(
-                *box.center, box.w * math.exp(change[0] + change[1]), box.h * math.exp(change[0] - change[1])
-            )
-            self._whole.learn(sighting, box, 1.0)
+        if not self.parameters.whole_target:
+            return self._follow_by_parts_alone(frame)
+        sighting, redetected = self._find(frame)
+        quality = self._quality(sighting)
+        proposal = sighting.box if quality >= MOVE else self._box
+        self._parts.observe(frame, proposal)
+        # Hidden parts raise the bar, so that an occluder of the target's shape is not taken for it.
+        if quality >= SEEN + (ACCEPT - SEEN) * ramp(self._parts.occluded_share, 0.5, 1):
+            self._missing_for = 0
+            proposal = proposal.toward(self._parts.locate(), self.parameters.parts_share)
+            proposal = self._fit_and_learn(frame, sighting, proposal)
+        else:
+            self._missing_for += 1
+        self._box = bounded(proposal, frame)
+        self._doubt += 0.05 * (max(1 - quality, 0) - self._doubt)
+        confidence = chance(self._cues(sighting, quality))
+        return self._step(bounded(self._outline.shown(self._box), frame), confidence, sighting, redetected)
+
+    def _follow_by_parts_alone(self, frame: Frame) -> Step:
+        self._parts.observe(frame, self._box)
+        self._box = bounded(self._parts.locate(), frame)
+        visible = 1 - self._parts.occluded_share
+        self._missing_for = 0 if visible else self._missing_for + 1
+        if visible:
             self._parts.learn()
-            self._usual_peak += 0.05 * (sighting.peak - self._usual_peak)
-        elif state is State.TRACKING:
-            state = State.UNCERTAIN
-        self._box = bounded(box, frame)
-        diagnostics = None
-        if self.diagnostics:
-            diagnostics = Diagnostics(parts=self._parts.record(), events=tuple(self._parts.events))
-        return Step(self._box, min(max(quality, 0.0), 1.0), state, diagnostics=diagnostics)
+        return self._step(self._box, visible * self._parts.match, None, False)
+
+    def _find(self, frame: Frame) -> tuple[Sighting, bool]:
+        """The best sighting, and whether it came from searching elsewhere."""
+        near = self._whole.search(frame, self._box)
+        if self.parameters.recovery and (self._missing_for or self._quality(near) < SEEK):
+            glimpse = self._whole.search(frame, self._seeker.next_place(frame, self._box, self._missing_for))
+            if glimpse.score > 1.1 * near.score and self._quality(glimpse) > SEEK:
+                # A window scores its centre fairly, and the rest too low.
+                centred = self._whole.search(frame, glimpse.box)
+                if centred.score > 1.2 * near.score and self._quality(centred) > ACCEPT:
+                    return centred, True
+        return near, False
+
+    def _quality(self, sighting: Sighting) -> float:
+        # A target may come back looking different, so the bar sinks a little while it is away.
+        return sighting.score / (self._usual_score * max(0.998**self._missing_for, 0.8))
+
+    def _fit_and_learn(self, frame: Frame, sighting: Sighting, box: Box) -> Box:
+        # What is hidden or beyond the frame's edge must not become the target.
+        pace = ramp(_share_in_frame(box, frame) / self._first_in_frame, 0.5, 0.9)
+        pace = max(pace * (1 - self._parts.occluded_share), 0.05)
+        if self.parameters.size_filter:
+            box = self._size.fit(frame, box)
+        if self.parameters.outline and self.parameters.colour:
+            box = self._outline.reshape(sighting, box)
+        if self.parameters.size_filter:
+            self._size.learn(box, pace)
+        self._whole.learn(sighting, box, pace)
+        self._parts.learn()
+        self._frames_seen += 1
+        rate = pace * (0.07 if self._frames_seen > 1 else 1)
+        self._usual_score = max(self._usual_score + rate * (sighting.score - self._usual_score), 0.02)
+        return box
+
+    def _cues(self, sighting: Sighting, quality: float) -> Cues:
+        return Cues(
+            peak=math.log(max(sighting.peak, 0.02)),
+            quality=math.log(min(max(quality, 0.05), 1)),
+            doubt=self._doubt,
+            contrast=sighting.fill[0] - sighting.fill[1],
+            mismatch=self._parts.mean_distance,
+            missing=math.log1p(self._missing_for),
+        )
+
+    def _step(self, box: Box, confidence: float, sighting: Sighting | None, redetected: bool) -> Step:
+        if self._missing_for > LOST_AFTER:
+            state = State.LOST
+        elif self._parts.occluded_share >= OCCLUDED_SHARE:
+            state = State.OCCLUDED
+        else:
+            state = State.UNCERTAIN if self._missing_for or confidence < 0.5 else State.TRACKING
+        if not self.diagnostics:
+            return Step(box, confidence, state)
+        diagnostics = Diagnostics(
+            parts=self._parts.record(),
+            response=sighting.record() if sighting else None,
+            events=(*self._parts.events, *([Event(EventKind.REDETECTED)] if redetected else [])),
+        )
+        return Step(box, confidence, state, diagnostics=diagnostics)
 
 
-def compile_kernels(parameters: PartsParameters, progress: Progress) -> None:
+def _share_in_frame(box: Box, frame: Frame) -> float:
+    return box.intersection(frame_box(frame)).area / box.area
+
+
+def compile_kernels(parameters: object, progress: Progress) -> None:
     """Compile the loops, or load them from the disk, so that the first frames do not wait for it."""
     if not _warm_up.cache_info().currsize:
         progress("Compiling the parts tracker (slow only the first time)", 0, None)

@@ -1,133 +1,139 @@
-"""The target as a whole: a correlation filter on gradients and colour, and a colour model."""
+"""The target as a whole: a correlation filter and a colour model, joined as in Staple (Bertinetto, 2016)."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from tracklens.geometry import Box, Frame
-from tracklens.trackers.parts.colour import ColourModel, Exposure
-from tracklens.trackers.parts.correlation import CorrelationFilter, Spectrum
+from tracklens.diagnostics import Peak, ResponseRecord
+from tracklens.geometry import Box, Frame, frame_box
+from tracklens.trackers.parts.colour import ColourModel
+from tracklens.trackers.parts.correlation import CorrelationFilter
+from tracklens.trackers.parts.exposure import Exposure
 from tracklens.trackers.parts.hog import CELL, hog
-from tracklens.trackers.parts.kernel import Floats, grid_size
+from tracklens.trackers.parts.kernel import Floats, Spectrum, grid_size, mapped, pixel_edges
+from tracklens.trackers.siamese.response import apce
 
 CELLS = 40
-TARGET_CELLS = 9.0
+SIDE = CELLS * CELL
+CROP = Box(0, 0, SIDE, SIDE)
+TARGET_CELLS = 9
 ZOOM = 2
-"""Points of the response to a cell."""
-COLOUR_SHARE = 0.3
-INERTIA = 15.0
+POINTS = CELLS * ZOOM
+"""The side of the response map."""
+COLOUR_SHARE = 0.15
 COLOUR_RATE = 0.03
-W_L = 1.0
-W_C = 4.0
-W_P = 1.0
-PRIOR = 0.2
-REPLAY = 0
+INERTIA = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sighting:
     """The best place for the target within one search window."""
 
     box: Box
     score: float
     peak: float
-    """The correlation filter's response there."""
-    contrast: float
-    """How much more the box has of the target's colours than its surroundings have."""
+    """The correlation filter's share of the score."""
+    fill: tuple[float, float]
+    """How much of the target's colours is in the box, and around it."""
     region: Box
     response: Floats
     image: Frame
     probability: Floats
     sample: Spectrum
 
+    def record(self) -> ResponseRecord:
+        return ResponseRecord(
+            region=self.region.moved(-self.region.w / POINTS / 2, -self.region.h / POINTS / 2),
+            response=self.response,
+            peaks=(Peak(*self.box.center, 1.0),),
+            apce=apce(self.response),
+        )
+
 
 class WholeTarget:
     def __init__(self, frame: Frame, box: Box, exposure: Exposure, colour: bool) -> None:
-        self._exposure = exposure
-        self._use_colour = colour
-        self._size = grid_size(box.w / box.h, TARGET_CELLS, 4)
-        side = CELLS * CELL
-        image = exposure.crop(frame, self.window(box), side, side)
-        self.colours = ColourModel(image, Box.around(side / 2, side / 2, *(CELL * s for s in self._size)))
-        f = self._features(image, self.colours.probability(image))
-        self._filter = CorrelationFilter(f, self._size)
-        self._memory = [(self._filter.transform(f), (0, 0))]
-        self._n = 0
-        reach = (np.arange(CELLS * ZOOM) / ZOOM - CELLS / 2) / TARGET_CELLS
-        self._nearness = (1 - PRIOR + PRIOR * np.exp(-0.5 * (reach[:, None] ** 2 + reach**2))).astype(
-            np.float32
-        )
-
-    def window(self, box: Box) -> Box:
-        return Box.around(*box.center, box.w * CELLS / self._size[0], box.h * CELLS / self._size[1])
+        self._exposure, self._uses_colour = exposure, colour
+        # A tiny target takes fewer cells, so that its window is still some 80 pixels wide.
+        cells = min(max(box.area**0.5 / 2, 3), TARGET_CELLS)
+        self._size = grid_size(box.w / box.h, cells, 4)
+        self._inner = [2 * round(ZOOM * side / 2) for side in self._size]
+        self._outer = [side + 2 * round(ZOOM * cells / 2) for side in self._inner]
+        steps = ((np.arange(POINTS, dtype=np.float32) / ZOOM - CELLS / 2) / TARGET_CELLS) ** 2
+        self._nearness = 0.8 + 0.2 * np.exp(-(steps[:, None] + steps) / 2)
+        self._colour_nearness = np.exp(-(steps[:, None] + steps) / 8)
+        region = self._window(box)
+        image = exposure.crop(frame, region, SIDE, SIDE)
+        self.colours = ColourModel(image, mapped(box, region, CROP))
+        probability = self.colours.probability(image)
+        self._filter = CorrelationFilter(self._features(image, probability), self._size)
+        self._usual_fill = np.array([fill[POINTS // 2, POINTS // 2] for fill in self._fills(probability)])
 
     def search(self, frame: Frame, box: Box) -> Sighting:
         """Look for the target around `box`, at its size."""
-        region, points = self.window(box), CELLS * ZOOM
-        image = self._exposure.crop(frame, region, CELLS * CELL, CELLS * CELL)
+        region = self._window(box)
+        image = self._exposure.crop(frame, region, SIDE, SIDE)
         probability = self.colours.probability(image)
+        left, top, right, bottom = pixel_edges(mapped(frame_box(frame), region, CROP))
+        probability[:top] = probability[bottom:] = probability[:, :left] = probability[:, right:] = 0
         sample = self._filter.transform(self._features(image, probability))
         correlation = self._filter.respond(sample, ZOOM)
-        coarse = cv2.resize(probability, (points, points), interpolation=cv2.INTER_AREA)
-        inner = tuple(2 * round(ZOOM * side / 2) for side in self._size)
-        outer = tuple(side + 2 * round(ZOOM * TARGET_CELLS / 4) for side in inner)
-        filled, around = cv2.blur(coarse, inner), cv2.blur(coarse, outer)
-        response = (correlation + COLOUR_SHARE * self._use_colour * filled) * self._nearness
-        row, column = np.unravel_index(response[1:-1, 1:-1].argmax(), (points - 2, points - 2))
-        row, column = row + 1, column + 1
+        inside, around = self._fills(probability)
+        response = (correlation + self._colour_response(inside, around)) * self._nearness
+        column, row = (index + 1 for index in cv2.minMaxLoc(response[1:-1, 1:-1])[3])
         x = column + _vertex(*response[row, column - 1 : column + 2].tolist())
         y = row + _vertex(*response[row - 1 : row + 2, column].tolist())
-        found = Box.around(region.x + region.w * x / points, region.y + region.h * y / points, box.w, box.h)
-        contrast = float(filled[row, column] - around[row, column])
         return Sighting(
-            found,
-            float(response[row, column]),
-            float(correlation[row, column]),
-            contrast,
-            region,
-            response,
-            image,
-            probability,
-            sample,
+            box=box.centred_on(region.x + region.w * x / POINTS, region.y + region.h * y / POINTS),
+            score=float(response[row, column]),
+            peak=float(correlation[row, column]),
+            fill=(float(inside[row, column]), float(around[row, column])),
+            region=region,
+            response=response,
+            image=image,
+            probability=probability,
+            sample=sample,
         )
 
     def learn(self, sighting: Sighting, box: Box, pace: float) -> None:
-        """Learn that the target was at `box` in a sighting's window. `pace` is from 0 to 1."""
-        region = sighting.region
-        (cx, cy), (x0, y0) = box.center, region.center
-        offset = (cx - x0) / region.w * CELLS, (cy - y0) / region.h * CELLS
-        self._n += 1
-        replay = [self._memory[(self._n * 7 + k * 3) % len(self._memory)] for k in range(REPLAY)]
-        self._filter.learn(sighting.sample, offset, INERTIA / pace, replay)
-        if self._n % 10 == 0:
-            self._memory.append((sighting.sample, offset))
-            if len(self._memory) > 20:
-                del self._memory[1 + self._n // 10 * 7 % 15]
-        self.colours.learn(
-            sighting.image, within(box, region, CELLS * CELL, CELLS * CELL), COLOUR_RATE * pace
-        )
+        """Learn that the target was at `box` in a sighting's window. `pace` is above 0, and at most 1."""
+        box = mapped(box, sighting.region, CROP)
+        x, y = box.center
+        self._filter.learn(sighting.sample, (x / CELL - CELLS / 2, y / CELL - CELLS / 2), INERTIA / pace)
+        self.colours.learn(sighting.image, box, COLOUR_RATE * pace, COLOUR_RATE)
+        self._usual_fill += 0.05 * pace * (sighting.fill - self._usual_fill)
+
+    def _window(self, box: Box) -> Box:
+        return Box.around(*box.center, box.w * CELLS / self._size[0], box.h * CELLS / self._size[1])
 
     def _features(self, image: Frame, probability: Floats) -> Floats:
-        def by_cell(values):
-            return cv2.resize(values, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-
         gradients = hog(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))[0]
-        colours = np.dstack(
-            [cv2.cvtColor(by_cell(image), cv2.COLOR_RGB2YCrCb) * np.float32(1 / 255), by_cell(probability)]
+        means, likely = (
+            cv2.resize(a, (CELLS, CELLS), interpolation=cv2.INTER_AREA) for a in (image, probability)
         )
-        weights = np.array([W_L, W_C, W_C, W_P] if self._use_colour else [W_L, 0, 0, 0], np.float32)
-        colours = (colours - np.array(cv2.mean(colours), np.float32)) * weights
-        out = np.dstack([gradients, colours])
-        flat = out.reshape(-1, 32)
-        out -= np.full(len(flat), 1 / len(flat), np.float32) @ flat
-        return out
+        colours = cv2.cvtColor(means, cv2.COLOR_RGB2YCrCb) * (np.array([1, 4, 4], np.float32) / 255)
+        features = np.dstack(
+            [gradients, colours, likely] if self._uses_colour else [gradients, colours[..., 0]]
+        )
+        return np.asarray(features - features.mean(0).mean(0))
 
+    def _fills(self, probability: Floats) -> tuple[Floats, Floats]:
+        """At each point of the response, the mean evidence of colour in a box, and in a ring round it."""
+        evidence = cv2.resize(
+            np.maximum(probability - 0.4, 0), (POINTS, POINTS), interpolation=cv2.INTER_AREA
+        )
+        inside, both = (
+            np.asarray(cv2.blur(evidence, size), np.float32) for size in (self._inner, self._outer)
+        )
+        share = self._inner[0] * self._inner[1] / (self._outer[0] * self._outer[1])
+        return inside, (both - share * inside) / (1 - share)
 
-def within(box: Box, region: Box, width: int, height: int) -> Box:
-    """`box` in the pixels of a `width` x `height` crop of `region`."""
-    across, down = width / region.w, height / region.h
-    return Box((box.x - region.x) * across, (box.y - region.y) * down, box.w * across, box.h * down)
+    def _colour_response(self, inside: Floats, around: Floats) -> Floats:
+        """Colour counts for as much as it has lately set the target apart."""
+        usual_inside, usual_around = self._usual_fill.tolist()
+        distinctness = max(1 - usual_around / (usual_inside + 0.01), 0) if self._uses_colour else 0
+        likeness = np.minimum((inside - around / 2) / max(usual_inside - usual_around / 2, 0.03), 1.2)
+        return np.asarray(COLOUR_SHARE * distinctness**2 * likeness * self._colour_nearness)
 
 
 def _vertex(before: float, at: float, after: float) -> float:

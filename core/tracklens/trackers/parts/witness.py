@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 from tracklens.diagnostics import Event, PartsRecord
 from tracklens.geometry import Box, Frame
-from tracklens.trackers.parts.colour import ColourModel, Exposure
 from tracklens.trackers.parts.constellation import Constellation
+from tracklens.trackers.parts.exposure import Exposure
 from tracklens.trackers.parts.spec import PartsParameters
-
-SIDE = 80
-_TARGET = Box(0, 0, SIDE, SIDE).scaled(1 / 2.2)
 
 
 class Evidence(NamedTuple):
@@ -27,20 +24,15 @@ class PartsWitness:
 
     def start(self, frame: Frame, box: Box) -> None:
         self._exposure = Exposure(frame)
-        self._colours = ColourModel(self._surroundings(frame, box), _TARGET)
-        self._parts = Constellation(frame, box, self.parameters, self._exposure, self._colours)
+        self._parts = Constellation(frame, box, self.parameters, self._exposure)
 
     def observe(self, frame: Frame, box: Box, *, learn: bool = True, record: bool = False) -> Evidence:
-        """Hold `box` against the parts. With `learn`, the box is trusted and the visible parts are updated."""
+        """Hold `box` against the parts. With `learn`, it is trusted and the visible parts are updated."""
         parts = self._parts
         if self.parameters.exposure:
             self._exposure.update(frame)
         parts.observe(frame, box)
         occluded_share, match = parts.occluded_share, parts.match
         if learn:
-            self._colours.learn(self._surroundings(frame, box), _TARGET, 0.03 * (1 - occluded_share) ** 2)
             parts.learn()
         return Evidence(occluded_share, match, parts.record() if record else None, tuple(parts.events))
-
-    def _surroundings(self, frame: Frame, box: Box) -> Frame:
-        return self._exposure.crop(frame, box.scaled(SIDE / _TARGET.w), SIDE, SIDE)

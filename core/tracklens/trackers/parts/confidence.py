@@ -1,0 +1,28 @@
+"""The chance that a box is right. benchmarks/parts_confidence.py fits the weights on training footage."""
+
+import math
+from typing import NamedTuple
+
+
+class Cues(NamedTuple):
+    peak: float
+    """The logarithm of the correlation filter's peak."""
+    quality: float
+    """The logarithm of the score over its recent mean, at most 0."""
+    doubt: float
+    """How far the score has fallen short of its mean over the last few dozen frames."""
+    contrast: float
+    """How much more of the target's colours is in the box than around it."""
+    mismatch: float
+    """The parts' mean distance from their models."""
+    missing: float
+    """The logarithm of 1 + the frames since the target was last seen."""
+
+
+WEIGHTS = Cues(peak=1.5, quality=1.0, doubt=-5.0, contrast=2.0, mismatch=-3.0, missing=-1.0)
+BIAS = 4.5
+
+
+def chance(cues: Cues) -> float:
+    logit = BIAS + sum(weight * cue for weight, cue in zip(WEIGHTS, cues, strict=True))
+    return 0.5 + 0.5 * math.tanh(logit / 2)
