@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
+from typing import cast
 
 from PySide6.QtCore import QObject, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QPushButton, QWidget
 
 from tracklens.errors import TracklensError
 from tracklens_gui.messages import ask, explain
@@ -56,6 +57,7 @@ class _Reporter(QObject):
                 dismiss="Go on",
                 icon=QMessageBox.Icon.Critical,
             )
+            box.setDefaultButton(cast(QPushButton, box.escapeButton()))
         self._showing = True
         box.finished.connect(lambda: setattr(self, "_showing", False))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from tracklens_gui import debugger, review, transfer
 from tracklens_gui.actions import Action, ActionTable
@@ -36,7 +36,6 @@ from tracklens_gui.timeline.view import Timeline
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        QApplication.setStyle("Fusion")
         self.session = session = Session(self)
         appearance = appearance_rows(session)
         self.canvas, self.timeline, self.objects = Canvas(session), Timeline(session), ObjectList(session)

@@ -10,7 +10,7 @@ from tracklens_gui.theme import text_on, translucent
 
 _LINES = {Source.TRACKED: Qt.PenStyle.DashLine, Source.INTERPOLATED: Qt.PenStyle.DotLine}
 _HALO = QColor(0, 0, 0, 130)
-_HANDLE = 3.0
+_WIDTH, _HANDLE = 2.0, 3.0
 _WIDEST_TAG = 260
 
 
@@ -27,9 +27,7 @@ def paint_object(
         words.append(f"{row.confidence:.0%}")
     if track.locked and not brief:
         words.append("locked")
-    paint_outline(
-        painter, rect, colour, _LINES.get(row.source, Qt.PenStyle.SolidLine), 2 if selected else 1.5
-    )
+    paint_outline(painter, rect, colour, _LINES.get(row.source, Qt.PenStyle.SolidLine), _WIDTH)
     paint_tag(painter, rect, "  ".join(words), colour)
     if selected and not track.locked:
         painter.setPen(QPen(_HALO, 1))

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from tracklens.geometry import Box, frame_box
+from tracklens.project import Mark, Visibility
 from tracklens_gui.actions import Action
 from tracklens_gui.canvas.boxes import paint_crosshair, paint_object, paint_outline, paint_tag
 from tracklens_gui.canvas.pointer import Drag, Pointer, Tool
@@ -96,6 +97,7 @@ class Canvas(QWidget):
             if self._mouse is not None and (drag.drawing if drag else self.pointer.tool is not Tool.SELECT):
                 paint_crosshair(painter, self._mouse)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_last_seen(painter)
             self._paint_objects(painter, drag.track if drag and drag.box else None)
             if drag and drag.box:
                 self._paint_drag(painter, drag, drag.box)
@@ -206,6 +208,23 @@ class Canvas(QWidget):
                 paint_object(
                     painter, self.viewport.to_widget(row.box), track, row, selected=selected, brief=brief
                 )
+
+    def _paint_last_seen(self, painter: QPainter) -> None:
+        """Where the selected object was before it was lost, to remind the user which one it is."""
+        session, track = self._session, self._session.track
+        if not (session.project and track) or track.hidden:
+            return
+        layer = session.project.layer()
+        row = layer.row(track.id, session.image_frame)
+        if row is None or row.visibility is not Visibility.LOST:
+            return
+        seen = layer.find(track.id, row.frame, -1, Mark.BOX)
+        if seen is not None and (last := layer.row(track.id, seen)) and last.box:
+            rect = self.viewport.to_widget(last.box)
+            painter.setOpacity(0.6)
+            paint_outline(painter, rect, track_colour(track), Qt.PenStyle.DotLine, 1)
+            paint_tag(painter, rect, f"#{track.id} lost; last seen on frame {seen}", track_colour(track))
+            painter.setOpacity(1)
 
     def _paint_drag(self, painter: QPainter, drag: Drag, box: Box) -> None:
         session = self._session

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
 from tracklens_gui.actions import MENUS, Action, keys_text
@@ -52,11 +53,9 @@ class KeySheet(QDialog):
         sections = {"Mouse": _MOUSE}
         for menu in (title.replace("&", "") for title in MENUS):
             listed = [row for row in rows if row.keys and row.menu.partition("/")[0] == menu]
-            # Rows of one name, such as the ten label keys, share a line.
             names = dict.fromkeys(row.text for row in listed)
             sections[menu] = {
-                " ".join(keys_text(row) for row in listed if row.text == name): name.rstrip("…")
-                for name in names
+                _keys([row for row in listed if row.text == name]): name.rstrip("…") for name in names
             }
         text = QTextBrowser()
         text.setHtml(_sheet(sections))
@@ -65,7 +64,16 @@ class KeySheet(QDialog):
         layout = QVBoxLayout(self)
         layout.addWidget(text)
         layout.addWidget(buttons)
-        self.resize(self.screen().availableSize().boundedTo(window.size()) * 0.92)
+        self.resize(QSize(1100, 600).boundedTo(self.screen().availableSize() * 0.92))
+
+
+def _keys(rows: Sequence[Action]) -> str:
+    """Rows of one name, such as the ten label keys, share a line."""
+    return (
+        keys_text(rows[0])
+        if len(rows) == 1
+        else f"{keys_text(rows[0])} … {keys_text(rows[-1]).split('+')[-1]}"
+    )
 
 
 def _sheet(sections: dict[str, dict[str, str]]) -> str:

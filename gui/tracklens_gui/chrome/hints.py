@@ -43,6 +43,8 @@ def next_step(session: Session, tool: Tool, sample_is_open: bool) -> Hint:
         if entry.task and not entry.job.steps and entry.task.status[0]:
             what, done, total = entry.task.status
             return Hint(f"{what}: {done / total:.0%}" if total else f"{what}…", "stop", "Cancel")
+    if any(not entry.task and not entry.background for entry in jobs.active):
+        return Hint("That run starts when an earlier one ends. You can go on working; Esc stops them all.")
     if any(not entry.background for entry in jobs.active):
         return Hint("Tracking. You can scrub and edit as it runs; Esc stops it.")
     if not project.tracks:
@@ -74,7 +76,8 @@ def _for_object(session: Session, track: Track) -> str:
     if before is not None and layer.row(track.id, session.frame - 1) is None:
         return "Press G to fill between the key frames with the tracker, or I for straight lines."
     if layer.row(track.id, session.frame + 1) is None and session.frame < session.length - 1:
-        return f"Press T to track {name} forward, or Shift+T backward. N adds another object."
+        others = "Ctrl+T tracks all" if len(layer.tracks) > 1 else "Shift+T backward"
+        return f"Press T to track {name} forward; {others}. N adds another object."
     return "Space plays. Tab goes to the most doubtful frame. N adds another object."
 
 
@@ -97,12 +100,12 @@ class HintBar(QWidget):
         layout.addWidget(self._button)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self._notice = QTimer(self, singleShot=True)
-        self._notice.timeout.connect(self._end_notice)
+        self._notice.timeout.connect(self.clear_notice)
         self._poll = QTimer(self, singleShot=True, interval=_POLL_MS)
         self._poll.timeout.connect(self._refresh)
         session.notice.connect(self._show_notice)
         for signal in (session.opened, pointer.changed, session.jobs.began):
-            signal.connect(self._end_notice)
+            signal.connect(self.clear_notice)
         for signal in (
             session.frame_changed,
             session.selection_changed,
@@ -126,7 +129,7 @@ class HintBar(QWidget):
         self.label.setText(text)
         self.update()
 
-    def _end_notice(self) -> None:
+    def clear_notice(self) -> None:
         self._notice.stop()
         self._refresh()
         self.update()

@@ -110,7 +110,7 @@ class Layout(QObject):
         self._session.actions_changed.emit()
 
     def _style_tabs(self) -> None:
-        """Flat, low tabs. Qt makes the tab bars as it needs them, and a window-wide sheet would slow painting."""
+        """Flat, low tabs. Qt makes tab bars as it needs them, and a window-wide sheet slows painting."""
         c = colours()
         sheet = (
             f"QTabBar::tab {{ padding: 2px 9px 3px; color: {c.muted}; border-top: 2px solid transparent }}"

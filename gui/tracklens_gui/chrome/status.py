@@ -80,7 +80,7 @@ class StatusBar(QStatusBar):
         if entry:
             what = f"{entry.title}{self._speed_text(entry, done)}" if entry.job.steps else what or entry.title
         others = len(jobs.active) - 1
-        self.activity.setText(f"{what}, and {others} more" if others > 0 else what)
+        self.activity.setText(f"{what}  (+{others} more to finish)" if others > 0 else what)
         if not self._timer.isActive():
             self._timer.start()
 

@@ -164,12 +164,12 @@ class Tracking:
                 or job.frame is None
             ):
                 continue
-            way, until = -1 if job.backward else 1, self._until[job]
+            way = -1 if job.backward else 1
             mark = job.project.layer().find(track, frame, way, Mark.USERS)
             if (job.frame - frame) * way >= 0 and (mark is None or (mark - job.frame) * way > 0):
                 if job.tracks == (track,):
                     jobs.cancel(entry)
-                return self._new_run([track], frame, job.setup, job.backward, until)
+                return self._new_run([track], frame, job.setup, job.backward, self._until[job])
         return None
 
     def _new_run(
