@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import random
+import sys
 import tempfile
 import threading
 from collections.abc import Mapping
@@ -11,7 +12,17 @@ from pathlib import Path
 
 from timing import parser, report
 
-from tracklens import FollowJob, Observer, Project, Setup, Step, TracklensError, open_project, open_video
+from tracklens import (
+    FollowJob,
+    Observer,
+    Project,
+    Setup,
+    Step,
+    TracklensError,
+    create_tracker,
+    open_project,
+    open_video,
+)
 from tracklens.project import Run
 from tracklens.video.sample import sample_boxes, sample_video
 
@@ -47,7 +58,10 @@ def edit_and_track(path: Path, pipe: Connection) -> None:
 
 def survives(path: Path, delay: float) -> tuple[bool, int]:
     """Whether the project held all that was shown, and how much that was."""
-    context = multiprocessing.get_context("spawn")
+    # A fork need not load the tracker again, but is safe only on Linux.
+    context = (
+        multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context()
+    )
     pipe, far_end = context.Pipe(duplex=False)
     process = context.Process(target=edit_and_track, args=(path, far_end))
     process.start()
@@ -73,6 +87,8 @@ def survives(path: Path, delay: float) -> tuple[bool, int]:
 
 def main() -> None:
     kills, rng = 2 if parser(__doc__).parse_args().quick else 100, random.Random(0)
+    create_tracker("parts")
+    sample_video()
     with tempfile.TemporaryDirectory() as folder:
         # Each file is killed five times over. Some kills land while the file is being made.
         paths = [Path(folder) / f"{kill // 5}.tracklens" for kill in range(kills)]

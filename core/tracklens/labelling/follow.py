@@ -37,12 +37,12 @@ class FollowJob(Job):
             layer = project.add_trial(trial, tracks, frame) if trial else LABELS
             super().__init__(project, video, name, tracks, setup, observer, layer)
         self.backward = backward
-        self._first, self.until, self._through_keys = frame, until, through_keys
+        self._first, self._until, self._through_keys = frame, until, through_keys
         self._direction = -1 if backward else 1
 
     def _plan(self) -> Iterator[Sweep]:
         last = len(self.video) - 1
-        end = (0 if self.backward else last) if self.until is None else min(max(self.until, 0), last)
+        end = (0 if self.backward else last) if self._until is None else min(max(self._until, 0), last)
         legs = [leg for track in self.tracks for leg in self._leg_from(track, self._first, end)]
         sweep = Sweep(legs, self._direction)
         self._frames_total = len(sweep.remaining)

@@ -26,7 +26,7 @@ def load_label_set(path: Path | str) -> tuple[Label, ...]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
-        return checked(msgspec.json.decode(path.read_text("utf-8-sig"), type=tuple[Label, ...]))
+        return checked(msgspec.json.decode(path.read_text("utf-8-sig"), type=tuple[Label, ...], strict=False))
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise InputError(f"{path} cannot be read as a label set: {error}") from None
 

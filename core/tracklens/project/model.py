@@ -28,7 +28,7 @@ class AttributeKind(StrEnum):
     CHECKBOX = "checkbox"
 
 
-class Attribute(Struct, frozen=True):
+class Attribute(Struct, frozen=True, forbid_unknown_fields=True):
     """The definition of one of a label's attributes."""
 
     name: str
@@ -39,7 +39,7 @@ class Attribute(Struct, frozen=True):
     default: Value | None = None
 
 
-class Label(Struct, frozen=True):
+class Label(Struct, frozen=True, forbid_unknown_fields=True):
     id: int
     """The class id, from 0. It never changes, whatever else is added or removed."""
     name: str

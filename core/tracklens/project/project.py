@@ -192,7 +192,7 @@ class Project(ObjectEdits, Transfers, RunLog):
                 self._store, stored = Store.open(path)
                 return stored
             except ProjectWriteError as error:  # It can still be read, and the first edit tells the cause.
-                self._unwritable = error
+                self._unwritable = type(error)(f"{error} Once it can be written, open it again.")
         return read_file(path)
 
     def _write(self, commit: Commit, outcome: Stored) -> None:

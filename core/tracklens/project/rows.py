@@ -2,7 +2,7 @@
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -67,8 +67,7 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, record: np.void) -> Self:
-        fields: tuple[Any, ...] = record.item()
-        frame, box, confidence, run, source, visibility = fields
+        frame, box, confidence, run, source, visibility = cast(tuple[Any, ...], record.item())
         return cls(
             frame,
             Box(*box.tolist()) if visibility <= Visibility.OCCLUDED else None,

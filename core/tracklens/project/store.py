@@ -187,7 +187,10 @@ def _reading(path: Path) -> Iterator[None]:
         if _code(error) == sqlite3.SQLITE_NOTADB:
             raise NotAProjectError(f"{path} is not a tracklens project, or its start is damaged.") from None
         if _code(error) not in (None, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
-            raise ProjectError(f"{path} cannot be read: {error}.") from None
+            # Even reading needs a little room if the last editor left its log behind.
+            full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            advice = " If its disk is full, free a little space; nothing is lost." if full else ""
+            raise ProjectError(f"{path} cannot be read: {error}.{advice}") from None
         raise DamagedProjectError(
             f"{path} is damaged ({error}). It has not been changed; restore it from a backup if you have one."
         ) from None

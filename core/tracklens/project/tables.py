@@ -116,7 +116,7 @@ def _put(connection: sqlite3.Connection, table: str, rows: Sequence[tuple[object
         connection.execute(f"REPLACE INTO {table} VALUES {slots}", list(chain.from_iterable(batch)))
 
 
-def _delete(connection: sqlite3.Connection, table: str, key: list[str], rows: list[tuple[int, ...]]) -> None:
+def _delete(connection: sqlite3.Connection, table: str, key: list[str], rows: Sequence[Address]) -> None:
     for prefix, group in groupby(sorted(rows), lambda row: row[:-1]):
         fixed = "".join(f"{column} = ? AND " for column in key[:-1])
         listed = ",".join(str(row[-1]) for row in group)

@@ -14,7 +14,7 @@ from support.clips import numbered_clip, numbered_frame
 from support.projects import everything, rows_of, run, sources
 from tracklens import Box, Project, Visibility, open_project, open_video
 from tracklens.errors import InputError
-from tracklens.project import REFERENCE, VideoStatus, schema, set_aside, store
+from tracklens.project import REFERENCE, Annotations, VideoStatus, make_rows, schema, set_aside, store
 from tracklens.project.errors import (
     DamagedProjectError,
     DifferentVideoError,
@@ -67,6 +67,16 @@ def test_a_file_appears_with_the_first_edit_and_is_one_file_when_closed(clip):
             project.set_box(1, 12, BOX)
     with pytest.raises(ProjectWriteError, match="closed"):
         project.add_track()
+
+
+def test_ground_truth_that_comes_with_a_video_makes_no_file_and_no_step(clip):
+    truth = Annotations.build(1, make_rows([0, 1], BOX))
+    with open_project(clip) as project:
+        project.preload_reference(truth)
+        assert (len(project.layer(REFERENCE).rows(1)), project.exists, project.undo_name) == (2, False, None)
+        project.set_reference(None)
+        project.preload_reference(truth)
+        assert not project.layer(REFERENCE).tracks
 
 
 def test_a_second_editor_is_refused_while_a_reader_sees_every_edit(clip, path):
