@@ -47,11 +47,13 @@ def run_pass(tracker_name: str | None, frames: list[Frame], box: Box) -> list[St
     return steps
 
 
-def run_spans(folder: Path, tracker: str | None, every: int) -> list[Span]:
+def run_spans(folder: Path, tracker: str | None, every: int, *, whole_too: bool) -> list[Span]:
+    """With `whole_too`, each sequence is also one long span, as it is before a review."""
     spans, count = [], 0
     for sequence in find_sequences(folder):
         with open_video(sequence.source) as video:
-            for first, last in pairwise(key_frames(sequence.boxes)):
+            keys = key_frames(sequence.boxes)
+            for first, last in [*pairwise(keys), *[(keys[0], keys[-1])] * whole_too]:
                 if last - first > 1 and (count := count + 1) % every == 0:
                     frames = [frame for _, frame in video.frames(range(first, last + 1))]
                     truth = [Box(*box) for box in np.nan_to_num(sequence.boxes[first : last + 1]).tolist()]
@@ -107,7 +109,7 @@ def calibrate(spans: list[Span]) -> Floats:
     side = np.where(right >= RIGHT_IOU, 1, -1)
 
     def loss(weights: Floats) -> float:
-        return float(np.logaddexp(0, -side * (signs @ weights)).sum() + weights[1:] @ weights[1:])
+        return float(np.logaddexp(0, -side * (signs @ weights)).sum() + 3 * weights[1:] @ weights[1:])
 
     return np.asarray(minimize(loss, CALIBRATION).x.round(2))
 
@@ -124,9 +126,11 @@ def main() -> None:
     for name in [TRAINING] if args.calibrate else ["wild"] if args.quick else ["otb", "wild"]:
         saved = args.passes and args.passes / f"{Path(name).name}.json"
         if saved and saved.exists():
-            spans = msgspec.json.decode(saved.read_bytes(), type=list[Span], dec_hook=lambda _, value: value)
+            spans = msgspec.json.decode(saved.read_bytes(), type=list[Span])
         else:
-            spans = run_spans(args.data / name, args.tracker, 40 if args.quick else args.every)
+            spans = run_spans(
+                args.data / name, args.tracker, 40 if args.quick else args.every, whole_too=args.calibrate
+            )
             if saved:
                 saved.parent.mkdir(parents=True, exist_ok=True)
                 saved.write_bytes(msgspec.json.encode(spans, enc_hook=float))

@@ -43,7 +43,7 @@ class Errors:
         return np.asarray((self.centre_error[:, None] <= ERROR_THRESHOLDS).mean(0))
 
     def scores(self) -> dict[str, float]:
-        values = {
+        values: dict[str, Floats | NDArray[np.bool_]] = {
             "auc": self.success,
             "precision": self.centre_error <= PRECISION_PIXELS,
             "ta": self.overlap > RIGHT_IOU,

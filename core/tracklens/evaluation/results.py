@@ -19,7 +19,7 @@ SUMMARY = "summary.json"
 
 def as_saved(boxes: Floats, origin: int) -> Floats:
     """The boxes in the convention of their sequence's ground truth, with zeros where there is none."""
-    return np.nan_to_num(np.round(boxes + np.array([origin, origin, 0, 0]), 6))
+    return np.round(np.nan_to_num(boxes + np.array([origin, origin, 0, 0], np.float64)), 6)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class ResultFolder:
             raise InputError(f"{file} has {len(boxes)} rows for {len(sequence.boxes)} frames.")
         if np.isnan(boxes[0]).all():  # VOT writes a code in place of the box that the tracker was given.
             boxes[0] = sequence.boxes[0]
-        return Result(boxes, np.full(len(boxes), np.nan), np.isfinite(boxes).all(1))
+        return Result(boxes, np.full(len(boxes), np.nan), np.isfinite(boxes[:, 0]))
 
     def _text(self, sequence: Sequence) -> Path:
         return self.path / f"{sequence.name}.txt"

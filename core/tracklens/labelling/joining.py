@@ -15,8 +15,10 @@ DRIFT_SHARE = 0.7
 STIFFNESS = np.array([0.1, 0.1, 3.0, 3.0])
 """How strongly each frame is tied to its neighbours. Places change quickly, and sizes slowly."""
 CONFIDENCE_POWER = 2
-CALIBRATION = np.array([0.0, 0.5, 0.3, 3.0, 0.0, 0.0, -0.3])
+CALIBRATION = np.array([-0.38, 0.46, 0.41, 1.55, 1.18, 1.8, -0.82])
 """The weights of `Joined.signs`, as `benchmarks/fill.py --calibrate` fits them on the training sequences."""
+MOST_SLACK = 50
+"""That of the middle of 200 frames. The training sequences say little of longer spans."""
 UNCERTAIN_BELOW = 0.5
 
 
@@ -66,7 +68,8 @@ def join(first: Box, last: Box, forward: Sequence[Step], backward: Sequence[Step
     boxes = boxes_of(_smoothed(shapes, np.where(found > 0.4, found, 1e-6)))
 
     own = (1 - share) * ahead.confidence + share * behind.confidence
-    frames = np.arange(len(along))
+    # A walk that is tied down at both ends strays in step with this.
+    slack = len(along) * along * (1 - along)
     signs = [
         np.ones_like(along),
         _log_odds(own),
@@ -74,7 +77,7 @@ def join(first: Box, last: Box, forward: Sequence[Step], backward: Sequence[Step
         iou(boxes_of(ahead.shapes), boxes_of(behind.shapes)),
         (1 - share) * iou(forward[-1].box, last) + share * iou(backward[-1].box, first),
         iou(boxes, boxes_of(line)),
-        np.log(np.clip(np.minimum(frames, frames[::-1]), 1, 15)),
+        np.log(np.clip(slack, 0.5, MOST_SLACK)),
     ]
     # Where one pass has lost the target, the other must be believed to overrule it.
     lost = (ahead.lost & behind.lost) | ((ahead.lost | behind.lost) & (found < 0.5))
