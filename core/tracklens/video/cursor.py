@@ -80,7 +80,8 @@ class Cursor:
         index = self._index
         for margin in (0, 2, 16, 128, 1024):
             aim = max(0, key - margin)
-            if index.offsets[aim] < 0 if source.is_stream else np.isnan(index.stamps[aim]):
+            addressable = index.offsets[aim] >= 0 if source.is_stream else not np.isnan(index.stamps[aim])
+            if not addressable:
                 continue
             with suppress(av.FFmpegError):
                 if source.is_stream:
@@ -92,7 +93,7 @@ class Cursor:
                     number = index.identify(packet.pos, signature(packet)) if number is None else number + 1
                     if number == key:
                         return enumerate(chain([packet], packets), key)
-                    if (packet.pos or 0) > index.offsets[key] >= 0 if number is None else number > key:
+                    if (number or 0) > key or (packet.pos or 0) > index.offsets[key] >= 0:
                         break
         return None
 
@@ -106,12 +107,10 @@ class Cursor:
         can_skip = source.codec.name == "h264" and not index.damaged
         for number, packet in chain(packets, [(0, None)]):
             self._check_open()
-            if number > index.last_packet:
+            if index.cut_short and not index.damaged and number > index.last_packet:
                 continue  # The stump of a truncated file.
             if can_skip:
-                source.codec.skip_frame = (
-                    "NONREF" if 0 <= index.frame_of[number] < self._wanted else "DEFAULT"
-                )
+                source.codec.skip_frame = "NONREF" if self._unwanted(number) else "DEFAULT"
             for picture in source.decode(packet, number):
                 origin = index.last_packet if picture.pts is None else picture.pts
                 follows = last + 1 < len(index) and index.packet_of[last + 1] == origin
@@ -119,6 +118,11 @@ class Cursor:
                 if frame > last:
                     last = frame
                     yield frame, picture
+
+    def _unwanted(self, packet: int) -> bool:
+        """Whether the packet is a frame before the wanted one, and not just its first field."""
+        frames = self._index.frame_of[packet : packet + 2].tolist()
+        return min(frames) >= 0 and bool(frames[0] < self._wanted)
 
     def _open(self) -> Source:
         check_unchanged(self._path, self._fingerprint)

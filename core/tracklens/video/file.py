@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +28,8 @@ _MOST_PICTURES = 300
 # With pictures of more bytes than this, as at 4K, stepping leaves its memory to a backward run.
 _LARGE_PICTURE = 8 << 20
 
+_log = logging.getLogger(__name__)
+
 
 class VideoFile(Video):
     def __init__(self, path: Path) -> None:
@@ -44,6 +47,7 @@ class VideoFile(Video):
         self.pixel_aspect = 1 / aspect if self._upright.transposed else aspect
         self._built: FrameIndex | None = None
         self._stepper: Stepper | None = None
+        self._late_notices: tuple[str, ...] = ()
         self._backward_runs = 0
         self._indexing, self._stepping = threading.Lock(), threading.RLock()
 
@@ -65,7 +69,7 @@ class VideoFile(Video):
             return (f"{self.path.name} is truncated: it ends early, after {len(index):,} frames.",)
         if index.damaged:
             return (f"{self.path.name} is damaged or truncated: {len(index):,} frames could be decoded.",)
-        return ()
+        return self._late_notices
 
     def close(self) -> None:
         super().close()
@@ -91,7 +95,7 @@ class VideoFile(Video):
                     store_index(key, index)
                 self._built = index
                 for notice in self.notices:
-                    logging.getLogger(__name__).warning("%s", notice)
+                    _log.warning("%s", notice)
             return self._built
 
     def _read(self, index: int) -> Frame:
@@ -102,15 +106,22 @@ class VideoFile(Video):
                 crowded = self._backward_runs and self._picture_bytes > _LARGE_PICTURE
                 capacity = 1 if crowded else self._capacity(_STEPPING_MEMORY)
                 self._stepper = Stepper(self._new_cursor, self._index(), capacity)
-            return self._upright(self._stepper.read(index))
+            return self._frame(index, self._stepper.read(index))
 
     def _read_many(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
         with self._room_for(indices) as capacity:
             run = self._closed_with_video(Run(self._new_cursor(), self._index(), indices, capacity))
-            converted = ReadAhead(lambda index: self._upright(run.take(index)), indices, depth=2)
+            converted = ReadAhead(lambda index: self._frame(index, run.take(index)), indices, depth=2)
             with closing(self._closed_with_video(converted)), closing(run):
                 for index in indices:
                     yield index, converted.take(index)
+
+    def _frame(self, index: int, picture: av.VideoFrame) -> Frame:
+        stands_in = picture.pts not in (None, self._index().packet_of[index])
+        if (stands_in or picture.is_corrupt) and not self.notices:
+            self._late_notices = (f"{self.path.name} is damaged, at frame {index} and perhaps elsewhere.",)
+            _log.warning("%s", *self._late_notices)
+        return self._upright(picture)
 
     @contextmanager
     def _room_for(self, indices: Sequence[int]) -> Iterator[int]:

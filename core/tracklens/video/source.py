@@ -93,6 +93,8 @@ class Source:
             packet.pts = packet.dts = number
         try:
             return self.codec.decode(packet)
+        except MemoryError:
+            raise  # No fault of the file's.
         except av.FFmpegError:
             self.refused += 1
             return []

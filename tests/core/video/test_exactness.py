@@ -9,6 +9,7 @@ import pytest
 from support.clips import frame_number, numbered_clip
 from tracklens import open_video
 from tracklens.video import file, indexer
+from tracklens.video.source import Source
 
 COUNT = 70
 
@@ -99,10 +100,17 @@ def as_if_large(monkeypatch):
 
 
 @pytest.mark.parametrize("name", CLIPS)
-def test_sound_files(tmp_path, name):
-    numbers, notices = assert_exact(numbered_clip(tmp_path / name, COUNT, **CLIPS[name]))
+def test_sound_files(tmp_path, monkeypatch, name):
+    path = numbered_clip(tmp_path / name, COUNT, **CLIPS[name])
+    numbers, notices = assert_exact(path)
     assert numbers == list(range(21 if name == "edit-list.mp4" else 0, COUNT))
     assert notices == ()
+    with open_video(path) as video:  # The last frame is sought, and not decoded from the start.
+        decode, decoded = Source.decode, []
+        monkeypatch.setattr(Source, "decode", lambda *given: decoded.append(given[-1]) or decode(*given))
+        video[-1]
+        assert decoded[0] > 0
+        assert 1 not in decoded
 
 
 @pytest.mark.parametrize("name", ["open-gop.ts", "open-gop-hevc.ts", "transport.ts", "program.mpg"])
@@ -161,6 +169,7 @@ def test_damage_that_the_index_missed_shifts_no_frame(tmp_path):
         expected = [*range(36), 37, *range(37, COUNT)]
         assert [frame_number(frame) for frame in video] == expected
         assert [frame_number(frame) for frame in reversed(video)] == expected[::-1]
+        assert "damaged, at frame 36" in video.notices[0]
 
 
 def test_stepping_goes_on_while_a_backward_run_has_its_memory(tmp_path, monkeypatch):
