@@ -24,6 +24,8 @@ from tracklens.video import Video
 STORE_INTERVAL = 1 / 30
 """The seconds for which steps may gather before they are stored. It has no effect on the boxes."""
 
+_WORTH_A_SEEK = 100
+"""More frames than this with nothing to track are jumped over, not decoded."""
 _VISIBILITY = {State.OCCLUDED: Visibility.OCCLUDED, State.LOST: Visibility.LOST}
 
 
@@ -200,6 +202,9 @@ class Job(ABC):
                 if self.pace is Pace.ONE_FRAME and self.steps > steps_before:
                     self._interrupted.set()
                 if sweep.is_over:
+                    return
+                if not sweep.active and (idle := abs(sweep.remaining.start - frame) - 1) > _WORTH_A_SEEK:
+                    self._frames_done += idle
                     return
                 if self.pace is Pace.VIDEO_SPEED:
                     shown_for = abs(self.video.time(frame + sweep.direction) - self.video.time(frame))

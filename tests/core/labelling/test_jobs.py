@@ -100,6 +100,19 @@ def test_all_objects_share_one_decode_and_each_has_its_run(project, video, monke
     ]
 
 
+@pytest.mark.parametrize("worth_a_seek", [2, 100])
+def test_latecomers_join_the_run_at_their_first_key(project, video, monkeypatch, worth_a_seek):
+    monkeypatch.setattr("tracklens.labelling.job._WORTH_A_SEEK", worth_a_seek)
+    tracks, progress = [with_keys(project, 1, 4), with_keys(project, 12), with_keys(project, 0)], []
+    FollowJob(project, video, tracks, 1, drifter(), latecomers=True).run(lambda *said: progress.append(said))
+    assert [sources(project, track, ALL).rstrip(".") for track in tracks] == [
+        ".DttD",
+        "." * 12 + "Dttttttt",
+        "D",
+    ]
+    assert (project.row(tracks[1], 19).box.x, progress[-1]) == (49, ("Tracking", 19, 19))
+
+
 def test_following_needs_a_box(project, video):
     with pytest.raises(InputError, match="Object 1 has no box on frame 4"):
         FollowJob(project, video, [with_keys(project, 0)], 4, drifter())
