@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
@@ -13,20 +13,9 @@ from tracklens_gui.messages import explaining, menu_text, plain_tip
 MENUS = ("&File", "&Edit", "&Object", "&Track", "&Go", "&View", "&Help")
 
 # Lists, buttons and fields need these keys themselves, so they act only on the canvas and the timeline.
-_LOCAL_KEYS = {
-    "Tab",
-    "Return",
-    "Enter",
-    "Space",
-    "Left",
-    "Right",
-    "Up",
-    "Down",
-    "Home",
-    "End",
-    "Del",
-    "Backspace",
-}
+_LOCAL_KEYS = {"Tab", "Return", "Enter", "Space", "Del", "Backspace"}
+_LOCAL_KEYS |= {"Left", "Right", "Up", "Down", "Home", "End"}
+_LATER_MS = 400
 
 
 def _always() -> bool:
@@ -60,13 +49,21 @@ class ActionTable(QObject):
         super().__init__(window)
         self._window = window
         self.rows = sorted(rows, key=lambda row: row.group)
+        self._later = QTimer(self, singleShot=True, interval=_LATER_MS)
+        self._later.timeout.connect(self.refresh)
         self._rows = {row.id: row for row in self.rows}
         self._actions = {row.id: self._build(row) for row in self.rows}
 
     def __getitem__(self, action_id: str) -> QAction:
         return self._actions[action_id]
 
+    def refresh_soon(self) -> None:
+        """For changes that come many times a second."""
+        if not self._later.isActive():
+            self._later.start()
+
     def refresh(self) -> None:
+        self._later.stop()
         for row in self.rows:
             action = self._actions[row.id]
             action.setEnabled(row.enabled())

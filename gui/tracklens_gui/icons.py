@@ -25,6 +25,7 @@ _SHAPES = {
     "delete": ("M4 7H20M9 7V4H15V7M6 7L7 21H17L18 7M10 11V17M14 11V17", ""),
     "track-forward": ("M2 7H10V17H2ZM13 12H22M18 8L22 12L18 16", ""),
     "track-backward": ("M22 7H14V17H22ZM11 12H2M6 8L2 12L6 16", ""),
+    "track-all": ("M2 3H9V10H2ZM2 14H9V21H2ZM13 12H22M18 8L22 12L18 16", ""),
     "fill": ("M9.5 12H14.5", "M4 8L7 12L4 16L1 12ZM20 8L23 12L20 16L17 12Z"),
     "stop": ("", "M6 6H18V18H6Z"),
     "play": ("", "M7 4L20 12L7 20Z"),

@@ -16,6 +16,7 @@ from tracklens.errors import TracklensError
 from tracklens.project.errors import ProjectWriteError
 
 D = TypeVar("D", bound=QDialog)
+W = TypeVar("W", bound=QWidget)
 P = ParamSpec("P")
 
 
@@ -32,6 +33,11 @@ def plain_label(text: str = "", *, muted: bool = False, wrap: bool = False) -> Q
 def plain_tip(text: str) -> str:
     """`text` for `setToolTip`, where it is shown as it is and wraps."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def tipped(widget: W, tip: str) -> W:
+    widget.setToolTip(plain_tip(tip))
+    return widget
 
 
 def menu_text(text: str) -> str:

@@ -20,7 +20,7 @@ from tracklens_gui.tasks import Task, Tasks
 from tracklens_gui.theme import series_colour
 
 LABEL_KEYS = "1234567890"
-_RUN_CHANGES_MS = 200
+_RUN_CHANGES_MS = 600
 
 
 class Session(QObject):
@@ -39,7 +39,7 @@ class Session(QObject):
     selection_changed = Signal()
     """`selected` or `span` changed."""
     labels_changed = Signal(object)
-    """With a `Change`. An edit is told at once, and the writes of runs a few times a second."""
+    """With a `Change`. An edit is told at once, and the writes of runs now and then."""
     setup_changed = Signal()
     """The chosen tracker, or a tracker's parameters, changed."""
     overlay_changed = Signal()
@@ -95,6 +95,7 @@ class Session(QObject):
         self._changes_timer = QTimer(self, singleShot=True, interval=_RUN_CHANGES_MS)
         self._changes_timer.timeout.connect(self._announce_changes)
         self._project_changed.connect(self._on_project_changed, Qt.ConnectionType.AutoConnection)
+        self.jobs.halted.connect(self._announce_changes)
         self.loader.loaded.connect(self._show)
         self.loader.failed.connect(lambda index, problem: self._show(index, None, problem))
 
@@ -150,6 +151,7 @@ class Session(QObject):
         """Move the playhead for the user, as far as the video goes."""
         self.sought.emit()
         self.advance(frame)
+        self.actions_changed.emit()
 
     def advance(self, frame: int, image: Frame | None = None) -> None:
         """Move the playhead for playback or a run, which may have the picture already."""

@@ -51,14 +51,14 @@ class Window(QMainWindow):
         objects = Objects(session)
         self.details = Details(session, objects.set_label, self.editing.adjust)
 
-        lanes = _column(self.timeline)
+        lanes = QWidget()
         own = Contribution(
             docks=(
                 Dock(
                     id="objects",
                     title="Objects",
                     tip="The objects, and the selected one's details",
-                    widget=_column(self.objects, self.details),
+                    widget=_stack(QWidget(), self.objects, self.details),
                     place=Place.LEFT_TOP,
                 ),
                 Dock(
@@ -112,13 +112,13 @@ class Window(QMainWindow):
 
         self._toolbar = MainBar(session, self.table, self.trackers)
         self.addToolBar(self._toolbar)
-        lanes.layout().insertWidget(0, TransportBar(session, self.table, self.playback))
+        _stack(lanes, TransportBar(session, self.table, self.playback), self.timeline)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
         self.hints = HintBar(session, self.table, self.canvas.pointer)
         self._pages = QStackedWidget()
         self._pages.addWidget(Welcome(session, self.table, self.documents.open))
-        self._pages.addWidget(_column(self.hints, self.canvas))
+        self._pages.addWidget(_stack(QWidget(), self.hints, self.canvas))
         self.setCentralWidget(self._pages)
         self.setAcceptDrops(True)
         self._connect()
@@ -144,7 +144,6 @@ class Window(QMainWindow):
         session.typing_done.connect(self.canvas.setFocus)
         for signal in (
             session.opened,
-            session.frame_changed,
             session.selection_changed,
             session.labels_changed,
             session.setup_changed,
@@ -153,6 +152,7 @@ class Window(QMainWindow):
             self.canvas.pointer.changed,
         ):
             signal.connect(self.table.refresh)
+        session.frame_changed.connect(self.table.refresh_soon)
         for view in (self.canvas, self.timeline):
             view.menu_requested.connect(self._show_object_menu)
         self.objects.customContextMenuRequested.connect(
@@ -175,9 +175,8 @@ class Window(QMainWindow):
             self.canvas.setFocus()
 
 
-def _column(*widgets: QWidget) -> QWidget:
-    """The widgets one under another. Spare height goes to those that ask for it."""
-    column = QWidget()
+def _stack(column: QWidget, *widgets: QWidget) -> QWidget:
+    """Fill `column` with the widgets, one under another."""
     layout = QVBoxLayout(column)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)

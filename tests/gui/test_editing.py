@@ -74,7 +74,7 @@ def test_marks_apply_to_the_frame_or_the_selected_span(window, session, project)
     session.select_span(range(5, 8))
     press(window, "O")
     states = [project.row(1, frame).visibility for frame in (1, 2, 4, 5, 7, 8)]
-    assert states == [Visibility[name] for name in "OCCLUDED VISIBLE VISIBLE OUTSIDE OUTSIDE VISIBLE".split()]
+    assert " ".join(state.name for state in states) == "OCCLUDED VISIBLE VISIBLE OUTSIDE OUTSIDE VISIBLE"
     assert project.row(1, 2).is_key
     session.select_span(range(10, 13))
     press(window, "Shift+Del", "Esc", "D", "Q")

@@ -76,9 +76,11 @@ def test_one_step_a_range_backward_and_up_to_the_next_key(window, truth, settle)
 def test_all_objects_but_the_locked_are_tracked_at_once(window, truth, settle):
     for _ in range(2):
         window.editing.place(None, 0, truth[0])
-    press(window, "L", "Ctrl+T")
+    press(window, "L")
+    window.editing.place(None, 10, truth[10])
+    press(window, "Ctrl+T")
     settle()
-    assert [len(tracked(window, track)) for track in (1, 2, 3)] == [FRAMES - 1, FRAMES - 1, 0]
+    assert [len(tracked(window, track)) for track in (1, 2, 3, 4)] == [FRAMES - 1, FRAMES - 1, 0, FRAMES - 11]
 
 
 def test_stopping_keeps_what_is_done_and_the_same_run_resumes(window, truth, allow, settle):

@@ -19,7 +19,8 @@ from tracklens_gui.timeline.legend import Legend
 
 class _Bar(QToolBar):
     def __init__(self, name: str, icon_side: int) -> None:
-        super().__init__(name, objectName=name, movable=False, iconSize=QSize(icon_side, icon_side))
+        super().__init__(name, movable=False, iconSize=QSize(icon_side, icon_side))
+        self.setObjectName(name)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
 
     def add_buttons(self, table: ActionTable, ids: Iterable[str], caption: str = "") -> None:
@@ -36,7 +37,9 @@ class _Bar(QToolBar):
 
     def add_choice(self, name: str, items: Iterable[str]) -> QComboBox:
         """Every choice is in a menu too, so the box leaves the keyboard to the canvas."""
-        combo = QComboBox(objectName=name, accessibleName=name, focusPolicy=Qt.FocusPolicy.NoFocus)
+        combo = QComboBox()
+        combo.setAccessibleName(name)
+        combo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         combo.addItems(list(items))
         self.addWidget(combo)
         return combo
@@ -57,6 +60,7 @@ class MainBar(_Bar):
         for id, caption in (
             ("track_back", "Track back"),
             ("track", "Track"),
+            ("track_all", "Track all"),
             ("fill", "Fill"),
             ("stop", "Stop"),
         ):
@@ -85,7 +89,8 @@ class TransportBar(_Bar):
         self._speed = self.add_choice("speed", map(speed_text, SPEEDS))
         self._speed.setToolTip("Playback speed")
         self._speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))
-        position = QLineEdit(placeholderText="Go to…", maximumWidth=90, objectName="position")
+        position = QLineEdit(placeholderText="Go to…")
+        position.setMaximumWidth(90)
         position.setToolTip("Type a frame, such as 214, or a time, such as 0:07.13, and press Enter")
         position.returnPressed.connect(explaining(self, lambda: self._go_to(position)))
         self.addWidget(position)

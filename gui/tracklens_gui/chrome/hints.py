@@ -90,9 +90,8 @@ class HintBar(QWidget):
         self._hint = Hint("")
         self.label = plain_label(wrap=True)
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._button = QPushButton(
-            visible=False, focusPolicy=Qt.FocusPolicy.NoFocus, objectName="hint_button"
-        )
+        self._button = QPushButton()
+        self._button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._button.clicked.connect(lambda: table.trigger(self._hint.action))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 0, 4, 0)

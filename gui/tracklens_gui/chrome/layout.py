@@ -91,7 +91,8 @@ class Layout(QObject):
             self._store("layout", self._window.saveState())
 
     def _build(self, row: Dock) -> QDockWidget:
-        dock = QDockWidget(row.title, self._window, objectName=row.id)
+        dock = QDockWidget(row.title, self._window)
+        dock.setObjectName(row.id)
         dock.setWidget(row.widget)
         if not row.titled:
             dock.setTitleBarWidget(QWidget())

@@ -26,10 +26,12 @@ class StatusBar(QStatusBar):
         ):  # A label that asks for room lays the whole window out again.
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             self.addWidget(label, 1)
-        self._bar = QProgressBar(maximumWidth=180, maximumHeight=14, textVisible=False, visible=False)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setFixedSize(160, 12)
         self._bar.setToolTip("How far the work has come")
         self.addPermanentWidget(self._bar)
         self.addPermanentWidget(self.saved)
+        self._bar.hide()
         self.setContentsMargins(6, 0, 6, 0)
         self._timed: Entry | None = None
         self._marks: deque[tuple[float, int]] = deque(maxlen=8)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from tracklens_gui.actions import ActionTable
 from tracklens_gui.icons import app_icon
-from tracklens_gui.messages import plain_label, plain_tip
+from tracklens_gui.messages import plain_label, plain_tip, tipped
 from tracklens_gui.session import Session
 
 _WIDTH = 600
@@ -36,16 +36,16 @@ class Welcome(QWidget):
         title.setFont(font)
         buttons = QHBoxLayout()
         for action in (table["open"], table["open_folder"], table["open_sample"]):
-            button = QPushButton(
-                action.icon(), f" {action.text()}", toolTip=action.toolTip(), autoDefault=True
-            )
+            button = QPushButton(action.icon(), f" {action.text()}", autoDefault=True)
+            button.setToolTip(action.toolTip())
             button.setObjectName(f"{action.objectName()}_button")
             button.setIconSize(QSize(22, 22))
             button.setMinimumHeight(46)
             button.clicked.connect(partial(table.trigger, action.objectName()))
             buttons.addWidget(button)
         self._recent_title = plain_label("Recent", muted=True)
-        self._recent = QListWidget(toolTip="Click to open", textElideMode=Qt.TextElideMode.ElideMiddle)
+        self._recent = tipped(QListWidget(), "Click to open")
+        self._recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._recent.setStyleSheet("QListWidget::item { padding: 4px; }")
         for signal in (self._recent.itemClicked, self._recent.itemActivated):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QColorDialog
 
@@ -148,7 +149,8 @@ class Objects:
 
     def _toggle(self, flag: str) -> None:
         track = self._session.require_track()
-        self._session.require_project().update_track(track.id, **{flag: not getattr(track, flag)})
+        changes: dict[str, Any] = {flag: not getattr(track, flag)}
+        self._session.require_project().update_track(track.id, **changes)
 
     def _rename(self) -> None:
         project, track = self._session.require_project(), self._session.require_track()

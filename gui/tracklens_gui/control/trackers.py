@@ -81,14 +81,16 @@ class Trackers:
         self._session.jobs.set_pace(pace)
         self._session.setup_changed.emit()
 
-    def offer_ways_out(self, error: ModelUnavailableError, retry: Callable[[], object]) -> None:
+    def offer_ways_out(self, error: ModelUnavailableError, retry: Callable[[], object] | None) -> None:
         """Say why the model cannot be had. The tracker changes only if the user says so."""
 
         def switch() -> None:
             self.choose(_OFFLINE_TRACKER)
-            retry()
+            if retry:
+                retry()
 
-        choices = {"Try again": retry, "Choose a folder…": partial(self._ask_folder, retry)}
+        choices: dict[str, Callable[[], object]] = {"Try again": retry} if retry else {}
+        choices["Choose a folder…"] = partial(self._ask_folder, retry)
         if self._session.tracker != _OFFLINE_TRACKER:
             choices[f"Use {_OFFLINE_TRACKER}"] = switch
         ask(self._session.window, str(error), choices, icon=QMessageBox.Icon.Warning)

@@ -70,9 +70,10 @@ class Tracking:
             every(
                 "track_all",
                 "Track all forward",
-                "Follow every object that has a box on this frame",
+                "Follow every object from this frame, and those that begin later from their first box",
                 partial(follow, everyone=True),
                 keys=("Ctrl+T",),
+                icon="track-all",
                 group=20,
             ),
             every(
@@ -184,6 +185,7 @@ class Tracking:
             setup,
             backward=backward,
             until=until,
+            latecomers=len(tracks) > 1,
             observer=session.jobs.observer,
         )
         self._until[job] = until
@@ -264,7 +266,7 @@ class Tracking:
             tell(f"The run ended at frame {job.frame}, at a box or mark of yours or where you asked.")
 
     def _explain_model(self, entry: Entry, error: ModelUnavailableError) -> None:
-        self._trackers.offer_ways_out(error, entry.retry or (lambda: None))
+        self._trackers.offer_ways_out(error, entry.retry)
 
 
 def _names(tracks: tuple[int, ...]) -> str:

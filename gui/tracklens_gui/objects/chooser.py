@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidge
 
 from tracklens.project import Track
 from tracklens_gui.icons import swatch
-from tracklens_gui.messages import explaining, plain_label
+from tracklens_gui.messages import explaining, plain_label, tipped
 from tracklens_gui.session import Session, frames_text, track_colour, track_title
 
 
@@ -30,7 +30,8 @@ class ObjectChooser(QDialog):
         others = sorted(
             (track for track in layer.tracks.values() if track.id != session.selected), key=remoteness
         )
-        choices = QListWidget(uniformItemSizes=True, toolTip="The other objects, nearest first")
+        choices = tipped(QListWidget(), "The other objects, nearest first")
+        choices.setUniformItemSizes(True)
         for track in others:
             extent = layer.extent(track.id)
             text = f"{track_title(track)}   {frames_text(extent) if extent else 'no frames'}"

@@ -45,7 +45,7 @@ class Details(QScrollArea):
         self._label.setCompleter(None)  # type: ignore[arg-type]
         self._label.activated.connect(self._take_label)
         if line := self._label.lineEdit():
-            line.editingFinished.connect(lambda: line.isModified() and self._take_label())
+            line.editingFinished.connect(lambda: self._take_label() if line.isModified() else None)
             line.returnPressed.connect(session.typing_done)
         self._state = plain_label(muted=True)
         self._state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -85,7 +85,9 @@ class Details(QScrollArea):
         return QSize(220, page.sizeHint().height() if page else 0)
 
     def _number_field(self, name: str) -> QDoubleSpinBox:
-        number = QDoubleSpinBox(decimals=2, keyboardTracking=False, maximum=_FARTHEST, objectName=name)
+        number = QDoubleSpinBox(decimals=2, maximum=_FARTHEST)
+        number.setObjectName(name)
+        number.setKeyboardTracking(False)
         number.setMinimum(-_FARTHEST if name in "xy" else 0.01)
         number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         number.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -133,9 +135,9 @@ class Details(QScrollArea):
     def _build_fields(self, attributes: tuple[Attribute, ...]) -> None:
         while self._attributes.rowCount():  # Deleted later, as this may be running in one of their signals.
             row = self._attributes.takeRow(0)
-            for item in (row.labelItem, row.fieldItem):
-                item.widget().hide()
-                item.widget().deleteLater()
+            for widget in filter(None, (row.labelItem.widget(), row.fieldItem.widget())):
+                widget.hide()
+                widget.deleteLater()
         self._fields = {
             each: attribute_field(each, explaining(self, partial(self._take_attribute, each)))
             for each in attributes

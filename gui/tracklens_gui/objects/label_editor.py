@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from tracklens.errors import InputError
 from tracklens.project import Attribute, AttributeKind, Label, load_label_set, save_label_set
 from tracklens.project.label_set import check_value, checked
-from tracklens_gui.messages import choose_file, choose_target, explaining, plain_label
+from tracklens_gui.messages import choose_file, choose_target, explaining, plain_label, tipped
 from tracklens_gui.objects.attributes import parse_value, value_text
 from tracklens_gui.session import LABEL_KEYS, Session
 
@@ -105,7 +105,7 @@ class LabelEditor(QDialog):
     def _buttons(self, rows: Mapping[str, tuple[str, Callable[[], object]]]) -> QHBoxLayout:
         layout = QHBoxLayout()
         for text, (tip, run) in rows.items():
-            button = QPushButton(text, toolTip=tip, autoDefault=False)
+            button = tipped(QPushButton(text, autoDefault=False), tip)
             button.pressed.connect(self.setFocus)  # Commits a cell that is being typed in.
             button.clicked.connect(lambda _=False, run=run: explaining(self, run)())
             layout.addWidget(button)
@@ -136,7 +136,7 @@ class LabelEditor(QDialog):
         with QSignalBlocker(table):
             table.setRowCount(len(self._attributes))
             for row, attribute in enumerate(self._attributes):
-                kind = QComboBox(toolTip="What sort of value it holds")
+                kind = tipped(QComboBox(), "What sort of value it holds")
                 kind.addItems(list(AttributeKind))
                 kind.setCurrentText(attribute.kind)
                 kind.textActivated.connect(partial(self._change_kind, row))

@@ -184,7 +184,7 @@ class Timeline(QAbstractScrollArea):
         first = self.scale.first
         if self._pressed_at is None:
             self.scale.reveal(self._session.frame)
-        if first != self.scale.first:
+        if first != self.scale.first or self._session.jobs.running:  # The lane keeps up with a run.
             self._redraw()
         self.viewport().update()
 
