@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QWidget
 
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import explaining, menu_text, plain_tip
@@ -13,8 +13,8 @@ from tracklens_gui.messages import explaining, menu_text, plain_tip
 MENUS = ("&File", "&Edit", "&Object", "&Track", "&Go", "&View", "&Help")
 
 # Lists, buttons and fields need these keys themselves, so they act only on the canvas and the timeline.
-_LOCAL_KEYS = {"Tab", "Return", "Enter", "Space", "Del", "Backspace"}
-_LOCAL_KEYS |= {"Left", "Right", "Up", "Down", "Home", "End"}
+_LIST_KEYS = {"Left", "Right", "Up", "Down", "Home", "End"}
+_LOCAL_KEYS = _LIST_KEYS | {"Tab", "Return", "Enter", "Space", "Del", "Backspace"}
 _LATER_MS = 400
 
 
@@ -101,7 +101,8 @@ class ActionTable(QObject):
 
     def give_keys_to(self, widget: QWidget) -> None:
         """Let the keys that other widgets need for themselves act while `widget` has the focus."""
-        widget.addActions([self._actions[row.id] for row in self.rows if _is_local(row)])
+        keys = _LOCAL_KEYS - _LIST_KEYS if isinstance(widget, QAbstractItemView) else _LOCAL_KEYS
+        widget.addActions([self._actions[row.id] for row in self.rows if _uses(row, keys)])
 
     def _build(self, row: Action) -> QAction:
         action = QAction(row.text, self._window)
@@ -113,7 +114,7 @@ class ActionTable(QObject):
         action.triggered.connect(lambda: self._run(row))
         if row.icon:
             action.setIcon(icon(row.icon))
-        if _is_local(row):
+        if _uses(row, _LOCAL_KEYS):
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         else:
             self._window.addAction(action)
@@ -130,5 +131,5 @@ def keys_text(row: Action) -> str:
     return ", ".join(QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in row.keys)
 
 
-def _is_local(row: Action) -> bool:
-    return any(key.rpartition("+")[2] in _LOCAL_KEYS for key in row.keys)
+def _uses(row: Action, keys: set[str]) -> bool:
+    return any(key.rpartition("+")[2] in keys for key in row.keys)

@@ -45,6 +45,8 @@ _SHAPES = {
     "unlocked": (_LOCK + "M8 11V7a4 4 0 0 1 8-1", ""),
     "label": ("M3 3H12L21 12L12 21L3 12ZM8 8H8.1", ""),
     "settings": ("M3 7H21M3 17H21", "M7 4H10V10H7ZM14 14H17V20H14Z"),
+    "close": ("M5 5L19 19M19 5L5 19", ""),
+    "float": ("M4 9H15V20H4ZM9 4H20V15", ""),
     "accept": ("M4 13L9 18L20 6", ""),
     "review": ("M5 21V4H19L16 8.5L19 13H5", ""),
 }

@@ -1,15 +1,40 @@
 """Keeps the interpreter from stalling the GUI thread while workers run."""
 
+import ctypes
 import gc
+import os
 import sys
+from importlib.machinery import PathFinder
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
 from tracklens_gui.tasks import Tasks
 
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.001
 _SWEEP_MS = 100
 _YOUNG_OBJECTS = 5000
+
+
+class _TorchPreloader:
+    """An import hook that finds nothing. Python would hold the GIL while torch's main library is linked."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if (
+            sys.platform == "linux"
+            and name == "torch"
+            and (spec := PathFinder.find_spec(name))
+            and spec.origin
+        ):
+            # In torch's own order. A call through ctypes frees the GIL; if it fails, torch loads as ever.
+            for library, scope in (
+                ("libtorch_global_deps.so", os.RTLD_GLOBAL),
+                ("libtorch_cpu.so", os.RTLD_LOCAL),
+            ):
+                ctypes.CDLL(None).dlopen(
+                    os.fsencode(Path(spec.origin).parent / "lib" / library), os.RTLD_NOW | scope
+                )
 
 
 class Housekeeper(QObject):
@@ -26,6 +51,8 @@ class Housekeeper(QObject):
         self._untidy = False
         # A paint takes the GIL many times, and by default would wait 5 ms for each.
         sys.setswitchinterval(_SWITCH_SECONDS)
+        if _TorchPreloader not in sys.meta_path:
+            sys.meta_path.insert(0, _TorchPreloader)
         gc.disable()
         self._timer = QTimer(self, interval=_SWEEP_MS)
         self._timer.timeout.connect(self._sweep)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
@@ -87,7 +88,11 @@ class Session(QObject):
 
         chosen = self.preferences.get("tracker", str, DEFAULT_TRACKER)
         self.tracker = chosen if chosen in tracker_names() else DEFAULT_TRACKER
-        self._overrides = self.preferences.get("parameters", dict[str, dict[str, object]], {})
+        self._overrides: dict[str, dict[str, object]] = {}
+        for name, values in self.preferences.get("parameters", dict[str, dict[str, object]], {}).items():
+            with suppress(InputError):  # The tracker, or one of its parameters, may have gone since.
+                Setup.named(name, values)
+                self._overrides[name] = values
 
         self._unsubscribe: Callable[[], None] | None = None
         self._changes: list[Change] = []

@@ -5,15 +5,11 @@ from enum import StrEnum
 from functools import cache
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPalette
-from PySide6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleOption, QWidget
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
 
 from tracklens.palette import series_hex
 
-_CHECK_BOXES = (
-    QStyle.PrimitiveElement.PE_IndicatorCheckBox,
-    QStyle.PrimitiveElement.PE_IndicatorItemViewItemCheck,
-)
 _CONFIDENCE = ("#c8321e", "#f0a23c", "#f2e394", "#7fb8d8", "#3b82c4")
 
 
@@ -67,25 +63,6 @@ DARK = Colours(
 )
 
 
-class _Style(QProxyStyle):
-    """Fusion, whose check boxes would have a dark outline on a dark window."""
-
-    def drawPrimitive(
-        self,
-        element: QStyle.PrimitiveElement,
-        option: QStyleOption,
-        painter: QPainter,
-        widget: QWidget | None = None,
-    ) -> None:
-        super().drawPrimitive(element, option, painter, widget)
-        if element in _CHECK_BOXES and colours() is DARK:
-            painter.save()
-            painter.setPen(blend(DARK.muted, DARK.window, 0.25))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(option.rect.adjusted(0, 0, -1, -1))
-            painter.restore()
-
-
 class Theme(QObject):
     """Follows the system's colour scheme unless the user has chosen one."""
 
@@ -95,8 +72,6 @@ class Theme(QObject):
         super().__init__()
         self.scheme = Scheme.SYSTEM
         self.colours = LIGHT
-        self._style = _Style("Fusion")
-        QApplication.setStyle(self._style)
         QGuiApplication.styleHints().colorSchemeChanged.connect(lambda _: self.apply(self.scheme))
 
     def apply(self, scheme: Scheme) -> None:

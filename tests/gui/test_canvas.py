@@ -117,3 +117,10 @@ def test_the_view_follows_the_selected_object(window, session, settle):
     assert on_canvas(window, 104, 64).toTuple() == pytest.approx(
         (window.canvas.size().toSizeF() / 2).toTuple()
     )
+
+
+def test_selecting_an_object_that_is_out_of_view_brings_it_in(window, session):
+    session.project.add_track(None, 0, Box(140, 80, 8, 8))
+    window.canvas.viewport.zoom_by(8, on_canvas(window, 10, 10))
+    press(window, "S")
+    assert window.canvas.rect().contains(on_canvas(window, 144, 84).toPoint())

@@ -172,3 +172,11 @@ def test_a_label_set_is_edited_saved_and_carried_to_the_next_video(
     press(window, "2")
     draw(window, BOX)
     assert (session.project.labels, session.track.label) == (expected, "bike")
+
+
+def test_in_the_list_the_arrow_keys_select_and_do_not_nudge(window, session, project):
+    project.add_track("person", 0, BOX)
+    press(window, "Home")
+    window.objects.setFocus()
+    QTest.keyClick(window.objects, Qt.Key.Key_Down)
+    assert (session.selected, project.row(1, 0).box) == (2, BOX)

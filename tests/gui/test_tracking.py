@@ -10,6 +10,7 @@ from tracklens import Parameters
 from tracklens.errors import ModelUnavailableError
 from tracklens.project import Source, Visibility
 from tracklens.trackers.registry import tracker_specs
+from tracklens.video.sample import sample_boxes
 
 FRAMES = 40
 
@@ -203,3 +204,26 @@ def test_a_missing_model_never_switches_the_tracker_unasked(
     settle()
     assert [run.tracker for run in window.session.project.runs.values()] == ([tracker] if tracker else [])
     assert window.session.tracker == (tracker or "needy")
+
+
+def test_chosen_weights_reach_every_tracker_that_takes_them_and_are_remembered(window, make_window, tmp_path):
+    (weights := tmp_path / "mine.safetensors").touch()
+    window.table.trigger("weights")
+    pick_file(window, weights)
+    session = make_window().session
+    assert [session.setup(name).parameters.weights for name in ("siamfc", "sint")] == [str(weights)] * 2
+    window.table.trigger("standard_models")
+    assert window.session.overrides("siamfc") == {}
+
+
+def test_the_sample_shows_a_newcomer_the_way(window, settle):
+    window.session.choose_tracker("matcher")
+    window.table.trigger("open_sample")
+    settle()
+    assert "cat" in window.hints.label.text()
+    window.table.trigger("show_me")
+    wait_until(lambda: window.session.frame > 2)
+    press(window, "Esc")
+    settle()
+    assert window.session.row.box.iou(sample_boxes()[window.session.frame]) > 0.7
+    press(window, "Del")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QGuiApplication,
@@ -27,6 +27,8 @@ from tracklens_gui.session import Session, track_colour, track_title
 from tracklens_gui.theme import colours, theme
 
 _ZOOM_STEP = 1.25
+_PATIENCE_MS = 250
+"""After this long, the canvas says that its picture is not yet the playhead's."""
 _CROWD = 4
 """With more boxes than this, only the selected one is tagged in full."""
 
@@ -41,6 +43,8 @@ class Canvas(QWidget):
         self.pointer = Pointer(session, self.viewport, self)
         self.overlays: Sequence[Overlay] = ()
         self._following = False
+        self._revealed: int | None = None
+        """A newly selected object is brought into view, once."""
         self._picture = Picture()
         self._mouse: QPointF | None = None
         self._pan_from: QPointF | None = None
@@ -51,6 +55,9 @@ class Canvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setMinimumSize(320, 180)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._refresh)
+        session.frame_changed.connect(self._patience.start)
         session.closing.connect(self._fit)
         for signal in (session.opened, session.image_changed, session.selection_changed):
             signal.connect(self._keep_up)
@@ -101,6 +108,10 @@ class Canvas(QWidget):
             self._paint_objects(painter, drag.track if drag and drag.box else None)
             if drag and drag.box:
                 self._paint_drag(painter, drag, drag.box)
+            if session.image_frame != session.frame and not self._patience.isActive():
+                paint_tag(
+                    painter, QRectF(9, 30, 1, 1), f"Reading frame {session.frame}…", QColor(colours().text)
+                )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport.size = QSizeF(self.size())
@@ -183,8 +194,12 @@ class Canvas(QWidget):
             self.viewport.frame = Box(0, 0, footage.width or 1920, footage.height or 1080)
         # Not when a press selects a box, which would pull it from under the mouse.
         pressed = self.underMouse() and QGuiApplication.mouseButtons() != Qt.MouseButton.NoButton
-        if self._following and not pressed and (box := self._selected_box()):
-            self.viewport.centre_on(QPointF(*box.center))
+        if not pressed and (box := self._selected_box()):
+            in_view = self.viewport.to_widget(box).intersects(QRectF(self.rect()))
+            if self._following or (session.selected != self._revealed and not in_view):
+                self.viewport.centre_on(QPointF(*box.center))
+        if session.image_frame == session.frame:
+            self._revealed = session.selected
         self.update()
 
     def _refresh(self) -> None:

@@ -39,6 +39,8 @@ def next_step(session: Session, tool: Tool, sample_is_open: bool) -> Hint:
     if tool is not Tool.SELECT:
         whose = f"#{track.id}" if tool is Tool.REDRAW and track else f"the new {session.label}"
         return Hint(f"Drag a box round {whose}, or click two of its corners. Esc cancels.")
+    if jobs.active and all(entry.task and entry.task.cancelled for entry in jobs.active):
+        return Hint("Stopping…")
     for entry in jobs.active:
         if entry.task and not entry.job.steps and entry.task.status[0]:
             what, done, total = entry.task.status
