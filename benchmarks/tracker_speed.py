@@ -3,7 +3,7 @@
 From a base of 100 frames and one object, one thing changes at a time: size, length, or the number of objects.
 """
 
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,11 +13,19 @@ from pathlib import Path
 
 from footage import clip, first_boxes
 from peers import csrt, decoding_fps
-from timing import COMMAND, parser, report, seconds
+from timing import parser, report, seconds
 
 from tracklens import Box, TracklensError, create_tracker, open_video, tracker_names
 
 SIZES = {"320x240": (320, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
+# The process reads its own peak, since the one that `wait4` reports starts at its parent's.
+MEASURED = """
+import sys
+from tracklens.cli.main import main
+main(standalone_mode=False)
+if sys.platform == "linux":
+    print(open("/proc/self/status").read())
+"""
 
 
 def through_python(name: str, path: Path, box: Box) -> float:
@@ -35,15 +43,15 @@ def through_command_line(name: str, path: Path, boxes: list[Box]) -> tuple[float
         keys = Path(folder, "keys.csv")
         rows = (f"0,{track},{','.join(map(str, box))}\n" for track, box in enumerate(boxes))
         keys.write_text("frame,track,x,y,w,h\n" + "".join(rows))
-        arguments = ["track", path, "--keys", keys, "--tracker", name, "--out", Path(folder, "out.csv")]
-        start, peak = time.perf_counter(), None
-        with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-            if sys.platform == "linux":
-                _, status, usage = os.wait4(process.pid, 0)
-                process.returncode, peak = os.waitstatus_to_exitcode(status), usage.ru_maxrss / 1024
-        if process.returncode:
-            raise SystemExit(f"tracklens track failed with {name}.")
-        return time.perf_counter() - start, peak
+        arguments = map(
+            str, ["track", path, "--keys", keys, "--tracker", name, "--out", Path(folder, "out.csv")]
+        )
+        start = time.perf_counter()
+        done = subprocess.run([sys.executable, "-c", MEASURED, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        peak = re.search(r"VmHWM:\s*(\d+)", done.stdout)
+        return time.perf_counter() - start, int(peak[1]) / 1024 if peak else None
 
 
 def sizes(names: list[str], frames: int, peer: Path | None, *, command_line: bool) -> None:

@@ -1,5 +1,6 @@
 """A folder of results: `<sequence>.txt` for any scorer to read, and the records that let a run resume."""
 
+import io
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -44,8 +45,11 @@ class ResultFolder:
             np.savez(draft, **asdict(result))
 
     def publish(self, sequence: Sequence, result: Result) -> None:
-        with replacing(self._text(sequence)) as draft:
-            np.savetxt(draft, as_saved(result.boxes, sequence.origin), fmt="%.12g", delimiter=",")
+        text, file = io.BytesIO(), self._text(sequence)
+        np.savetxt(text, as_saved(result.boxes, sequence.origin), fmt="%.12g", delimiter=",")
+        if not file.is_file() or file.read_bytes() != text.getvalue():
+            with replacing(file) as draft:
+                draft.write_bytes(text.getvalue())
 
     def withdraw(self, sequence: Sequence) -> None:
         """Remove the files that other settings left, lest they pass for new results. The record stays."""

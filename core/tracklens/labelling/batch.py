@@ -129,7 +129,7 @@ class _Folder:
         wanted = Counter(name.casefold() for video in new for name in _plain_names(video))
         for video in new:
             unique = (name for name in _plain_names(video) if wanted[name.casefold()] == 1)
-            numbered = (f"{safe_name(video.stem)}-{number}" for number in count(1))
+            numbered = (f"{safe_name(video.stem)}-{number}" for number in count(len(taken) + 1))
             given[video] = next(
                 name for names in (unique, numbered) for name in names if name.casefold() not in taken
             )
