@@ -88,7 +88,7 @@ def compare(folder: Path, format: str, boxes: int) -> None:
     if format == "yolo":  # Both sides take the frame size from its images.
         write_mp4(clip, [np.zeros((48, 64, 3), np.uint8)] * (boxes // 20), 30)
     write_annotations(ours, source, format, clip, ExportOptions(images=format == "yolo"))
-    command = [
+    command: list[Path | str] = [
         READERS,
         ROOT / "tests/readers/time_datumaro.py",
         source,
@@ -98,7 +98,7 @@ def compare(folder: Path, format: str, boxes: int) -> None:
     theirs = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])
     assert theirs["boxes"] == boxes
     (folder / f"ours-{format}").mkdir()
-    work = {
+    work: dict[str, Callable[[], object]] = {
         "import": partial(read_annotations, source, format),
         "export": partial(write_annotations, ours, folder / f"ours-{format}", format),
     }

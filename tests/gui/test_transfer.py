@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from support.annotations import boxes_of, files_under, two_tracks
 from support.clips import numbered_clip
@@ -44,7 +45,7 @@ def test_the_default_export_is_everything_beside_the_video(window, export, settl
     for again in (False, True):
         chooser = export()
         assert planned(chooser) == "18 boxes will be written.\nNothing is lost."
-        chooser.go.click()
+        QTest.keyClick(chooser.target, Qt.Key.Key_Return)
         if again:
             assert "already there" in answer(window, "Replace")
         settle()

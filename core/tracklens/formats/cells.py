@@ -65,12 +65,19 @@ def _decimal_mark(texts: list[str]) -> str:
 
 def format_numbers(values: NDArray[Any], decimals: int = DECIMALS, missing: str = "") -> list[str]:
     """Each number in its shortest form, with `missing` for NaN."""
-    if not len(values):
-        return []
+    return _printed(values, decimals).replace("null", missing).split(",")[:-1] if len(values) else []
+
+
+def format_rows(values: NDArray[Any], separator: str, decimals: int = DECIMALS) -> list[str]:
+    """A line for each row of a table of numbers."""
+    text = _printed(values, decimals).replace(".0]", "]").replace("],", "\n").replace("[", "")
+    return text.replace(",", separator).splitlines(keepends=True) if len(values) else []
+
+
+def _printed(values: NDArray[Any], decimals: int) -> str:
+    """The items of a JSON list, each with a comma. That encoder is several times faster than `repr`."""
     rounded = values if values.dtype.kind in "iu" else np.round(values.astype(np.float64), decimals) + 0.0
-    # The JSON encoder prints floats several times faster than `repr` does.
-    text = msgspec.json.encode(rounded.tolist()).decode()[1:-1] + ","
-    return text.replace(".0,", ",").replace("null", missing).split(",")[:-1]
+    return (msgspec.json.encode(rounded.tolist()).decode()[1:-1] + ",").replace(".0,", ",")
 
 
 def join_rows(columns: Iterable[Iterable[str]], separator: str = ",") -> str:

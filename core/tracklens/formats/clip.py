@@ -1,9 +1,11 @@
 """One video's share of an export, in the forms that writers need."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -127,14 +129,14 @@ class Clip:
 
     def per_frame(self, lines: Callable[[Block], list[str]]) -> Iterator[tuple[int, str]]:
         """Each exported frame with the text of its boxes, which `lines` gives for a block of rows."""
-        texts = (text for block in self.blocks(self.boxed_by_frame) for text in lines(block))
+        texts = chain.from_iterable(map(lines, self.blocks(self.boxed_by_frame)))
         ends = np.searchsorted(self._boxed_frames, self.frames, "right")
         for frame, count in zip(self.frames.tolist(), np.diff(ends, prepend=0).tolist(), strict=True):
-            yield frame, "".join([next(texts) for _ in range(count)])
+            yield frame, "".join(islice(texts, count))
 
     def image_name(self, frame: int) -> str:
         """A path that no other frame of the export has. An image folder keeps its own names."""
-        if frame < len(self.footage.images):
+        if frame < len(self.footage.images) and self.footage.images[frame]:
             name = PurePosixPath(self.footage.images[frame].replace("\\", "/")).name
             name = (
                 name
@@ -163,7 +165,7 @@ def safe_name(text: str) -> str:
 
 
 def with_suffix(name: str, suffix: str) -> str:
-    return str(PurePosixPath(name).with_suffix(suffix))
+    return posixpath.splitext(name)[0] + suffix
 
 
 def class_names(labels: tuple[Label, ...]) -> list[str]:

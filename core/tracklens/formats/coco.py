@@ -30,7 +30,7 @@ _Size = Annotated[float, msgspec.Meta(ge=0, le=2**31)]
 
 
 class _Image(msgspec.Struct, gc=False):
-    id: int | str
+    id: int | float | str
     file_name: str = ""
     width: _Size | None = None
     height: _Size | None = None
@@ -43,7 +43,7 @@ class _Category(msgspec.Struct):
 
 
 class _Annotation(msgspec.Struct, gc=False):
-    image_id: int | str
+    image_id: int | float | str
     bbox: tuple[float, float, float, float]
     category_id: float = math.nan
     score: float | None = None
@@ -76,14 +76,14 @@ def read(reading: Reading) -> Annotations:
     numbers: list[float] = []
     columns, count = SparseColumns(), 0
     for source, document in zip(sources, documents, strict=True):
-        frame_of = {str(image.id): next(frames) for image in document.images}
+        frame_of = {_key(image.id): next(frames) for image in document.images}
         for entry in source.entries(document.annotations, _Annotation, reading.progress):
             entry = entry or _UNUSABLE
             values = entry.attributes
             track = values.get("track_id", entry.track_id)
             numbers += (
                 *entry.bbox,
-                frame_of.get(str(entry.image_id), math.nan),
+                frame_of.get(_key(entry.image_id), math.nan),
                 track if type(track) is int and abs(track) < 2**53 else parse_number(str(track)),
                 entry.category_id,
                 Visibility.OUTSIDE
@@ -120,13 +120,18 @@ def read(reading: Reading) -> Annotations:
     return reading.assemble(found, definitions)
 
 
+def _key(id: float | str) -> str:
+    """Scripts write one id as 7, 7.0 or "7"."""
+    return str(id).removesuffix(".0")
+
+
 def _frames(reading: Reading, images: list[_Image]) -> list[float]:
     names = [image.file_name or str(image.id) for image in images]
     stated = [image.frame for image in images if image.frame is not None]
-    if not reading.footage.images and len(set(stated)) == len(images):
-        names = [f"frame_{frame}" for frame in stated]
     sizes = [(round(image.width or 0), round(image.height or 0)) for image in images]
-    return list(frames_of(reading, names, sizes).tolist())
+    return list(
+        frames_of(reading, names, sizes, stated if len(set(stated)) == len(images) else None).tolist()
+    )
 
 
 def _locator(sources: list[JsonFile], documents: list[_Document]) -> Locate:

@@ -15,6 +15,7 @@ from .table import MOST_TITLE_LINES, column_names
 
 _FILLER = ' \t,;|"\N{NO-BREAK SPACE}'
 _QUOTED_DECIMAL = re.compile(r'"\s*([+-]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*"')
+_PLAIN_ROW = re.compile(r"\d++(\.\d++)?([ ,]\d++(\.\d++)?){3,9}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*(e[+-]?\d+)?|nan)", re.IGNORECASE)
 
 
@@ -47,8 +48,8 @@ def number_rows(file: File, names: Sequence[str]) -> tuple[list[str], NDArray[np
     filled = [index for index, row in enumerate(every) if row.strip(_FILLER)]
     top = (every[index] for index in filled[:MOST_TITLE_LINES])
     start = next((count for count, row in enumerate(top) if _is_data(row)), 0)
-    kept = [index for index in filled[start:] if not every[index].startswith("#")]
-    order = _column_order(every[filled[start - 1]] if start else "", names)
+    kept = [index for index in filled[start:] if every[index][0] != "#" or _is_data(every[index])]
+    order = _column_order(every[filled[start - 1]], names) if start else list(range(len(names)))
     return [every[index] for index in kept], np.array(kept, np.int64) + 1, order
 
 
@@ -89,10 +90,10 @@ def _separator(row: str) -> str | None:
 
 
 def _is_data(row: str) -> bool:
+    if _PLAIN_ROW.fullmatch(row):
+        return True
     cells = [cell for cell in split_row(row)[:MOST_COLUMNS] if cell.strip()]
-    return not row.startswith("#") and 2 * sum(not np.isinf(parse_number(cell)) for cell in cells) > len(
-        cells
-    )
+    return 2 * sum(not np.isinf(parse_number(cell)) for cell in cells) > len(cells)
 
 
 def _column_order(header: str, names: Sequence[str]) -> list[int]:

@@ -84,7 +84,7 @@ def files_in(path: Path) -> Iterator[list[File]]:
     """The file itself, or every file in a folder or zip in natural order, hidden ones aside."""
     path = path.absolute()  # Readers go by the names of the folders above a file.
     if path.is_dir():
-        yield natsorted(_walk(path), key=str)
+        yield list(_walk(path))
     elif not path.is_file():
         raise FormatError(f"There is no file or folder {path}.")
     elif path.suffix.lower() != ".zip":
@@ -131,8 +131,8 @@ def some(things: list[File] | list[str], most: int = 3) -> str:
 
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _hidden(name)]
-        yield from (Path(parent, name) for name in names if not _hidden(name))
+        folders[:] = natsorted(name for name in folders if not _hidden(name))
+        yield from map(Path(parent).joinpath, natsorted(name for name in names if not _hidden(name)))
 
 
 def _hidden(name: str) -> bool:

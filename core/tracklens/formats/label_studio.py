@@ -49,7 +49,6 @@ class _Value(msgspec.Struct, rename="camel"):
 
 
 class _Result(msgspec.Struct):
-    type: str = ""
     id: str | int | None = None
     value: _Value = msgspec.field(default_factory=_Value)
 
@@ -72,9 +71,7 @@ class _Task(msgspec.Struct):
         """The rectangles of each annotation, and then of each prediction."""
         parts = [part for part in (self, *self.annotations, *self.predictions) if isinstance(part, _Task)]
         found = (
-            [each for each in part.result if each.type == "videorectangle"]
-            for part in parts
-            if not part.was_cancelled
+            [each for each in part.result if each.value.sequence] for part in parts if not part.was_cancelled
         )
         return list(filter(None, found))
 

@@ -55,7 +55,7 @@ class Variant:
         labels, definitions = class_labels(classes - 1, dict(enumerate(names)))
         if not listed.is_file():
             definitions = [label for label in definitions if label.id + 1 in classes]
-        is_truth = bool(np.isin(seventh, (0, 1)).all())
+        is_truth = bool(np.isin(seventh[np.isfinite(seventh)], (0, 1)).all())
         ignored: dict[str, Column] = {}
         if is_truth and (seventh == 0).any():
             ignored[IGNORED] = (seventh == 0).astype(object)

@@ -33,6 +33,8 @@ def read(reading: Reading) -> Annotations:
     _learn_times(reading, frames, times)
     source = _members(table, "source", Source, Source.IMPORTED)
     visibility = _members(table, "visibility", Visibility, Visibility.VISIBLE)
+    if "source" not in table:
+        source[visibility == Visibility.LOST] = Source.TRACKED
     ids = table.numbers("track")[:, 0]
     reading.has_ids = "track" in table
     faults = {

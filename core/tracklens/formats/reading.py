@@ -48,7 +48,8 @@ class Reading:
     """Whether the file states every track's id."""
 
     def __post_init__(self) -> None:
-        self._video_frames = self.footage.frames
+        self.video_frames = self.footage.frames
+        """The length of the video that was named; None without one."""
 
     def learn(self, **facts: Any) -> None:
         """Take what the file says of its video, where the video itself has not said it."""
@@ -128,8 +129,8 @@ class Reading:
     ) -> Iterable[tuple[str, NDArray[np.bool_]]]:
         yield "its frame is not a whole number", ~np.isfinite(frames) | (frames != np.floor(frames))
         yield "its frame is before the first", frames < 0
-        if self._video_frames:
-            yield f"the video has only {counted(self._video_frames, 'frame')}", frames >= self._video_frames
+        if self.video_frames:
+            yield f"the video has only {counted(self.video_frames, 'frame')}", frames >= self.video_frames
         yield f"its frame is past the limit of {MAX_FRAMES:,}", frames >= MAX_FRAMES
         whole = (ids == np.floor(ids)) & (ids >= 0) & (ids <= MOST_TRACK_ID)
         yield f"its track id is not a whole number from 0 to {MOST_TRACK_ID:,}", ~whole & ~np.isnan(ids)

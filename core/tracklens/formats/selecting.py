@@ -93,7 +93,7 @@ def narrow(clips: list[Clip], notes: list[str], *, checked_only: bool, as_data_s
 def losses(clips: list[Clip], title: str, holds: Holds) -> Iterator[str]:
     """What the clips have that a format cannot carry."""
     tracks = [track for clip in clips for track in clip.annotations.tracks.values()]
-    rows = np.concatenate([clip.annotations.rows for clip in clips])
+    rows = np.concatenate([clip.annotations.rows[["source", "visibility"]] for clip in clips])
     has = {
         Holds.IDS: ("track ids", any(track.id != 1 for track in tracks)),
         Holds.LABELS: ("label names", any(track.label != DEFAULT_LABEL for track in tracks)),

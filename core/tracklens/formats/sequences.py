@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tracklens.project import DEFAULT_LABEL, Annotations, Rows, Track, Visibility, has_box, make_rows
 from tracklens.video.base import DEFAULT_FPS
 
-from .cells import format_numbers, join_rows, parse_number
+from .cells import format_numbers, format_rows, parse_number
 from .clip import Clip
 from .grid import read_grid
 from .inputs import ROWS_AT_ONCE, File, read_text, some
@@ -160,10 +160,10 @@ def box_lines(
     for start in range(0, len(rows), ROWS_AT_ONCE):
         clip.progress("Writing boxes", start, len(rows))
         block = rows[start : start + ROWS_AT_ONCE]
-        lines = join_rows(map(format_numbers, (block["box"] + (origin, origin, 0, 0)).T)).splitlines()
+        lines = format_rows(block["box"] + (origin, origin, 0, 0), ",")
         for index in np.flatnonzero(~has_box(block)).tolist():
-            lines[index] = outside if block["visibility"][index] == Visibility.OUTSIDE else unknown
-        yield "\n".join(lines) + "\n"
+            lines[index] = f"{outside if block['visibility'][index] == Visibility.OUTSIDE else unknown}\n"
+        yield "".join(lines)
 
 
 def only_track(clip: Clip) -> int:

@@ -5,13 +5,14 @@ repeated export replaces its own files, drops those that it no longer has, and t
 """
 
 import os
+import re
 import shutil
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
@@ -46,9 +47,12 @@ class Stage:
                 self.replaceable |= earlier.files
             else:
                 self.others.append(earlier)
+        self._shared = {name for other in self.others for name in other.files}
+        """Such as a list of classes, which must stay right for the others too."""
+        self.replaceable = {name: crc for name, crc in self.replaceable.items() if name not in self._shared}
         self._taken: set[str] = set()
-        self._folders: set[Path] = set()
-        self._merging = target.is_dir()
+        self._in_target: dict[str, bool] = {}
+        """Each folder made so far, and whether the target has it too."""
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         if not _stays_inside(name):
@@ -56,19 +60,20 @@ class Stage:
         if name.casefold() in self._taken:
             raise FormatError(f"Two files of the export would both be {name}. Rename one of the images.")
         self._taken.add(name.casefold())
-        path, checksum = self.folder / name, 0
-        if path.parent not in self._folders:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._folders.add(path.parent)
-        with path.open("wb") as file:
+        folder, checksum = name.rpartition("/")[0], 0
+        if folder not in self._in_target:
+            (self.folder / folder).mkdir(parents=True, exist_ok=True)
+            self._in_target[folder] = (self.target / folder).is_dir()
+        # A `Path` for each of a hundred thousand small files would cost more than writing them.
+        with open(f"{self.folder}/{name}", "wb") as file:  # noqa: PTH123
             for chunk in chunks:
                 file.write(chunk)
                 checksum = zlib.crc32(chunk, checksum)
 
-        if self._merging and os.path.lexists(self.target / name):
+        if self._in_target[folder] and os.path.lexists(self.target / name):
             there = _checksum(self.target / name)
-            if there == checksum and name not in self.replaceable:
-                path.unlink()
+            if there == checksum and name not in self.replaceable and name not in self._shared:
+                (self.folder / name).unlink()
                 return
             if there is None or there not in (checksum, self.replaceable.get(name)):
                 raise FormatError(
@@ -117,14 +122,15 @@ def _zip(stage: Stage, progress: Progress) -> None:
 
 def _merge(stage: Stage, aside: Path, progress: Progress) -> None:
     """Move the files in. If that fails part of the way, every move is taken back."""
-    target, names = stage.target, [*stage.record.files, RECORD]
+    target = stage.target
     stale = [
         name
         for name, checksum in stage.replaceable.items()
         if name not in stage.record.files and _stays_inside(name) and _checksum(target / name) == checksum
     ]
-    moves = [(target / name, aside / name) for name in (*stale, *names) if (target / name).is_file()]
-    moves += [(stage.folder / name, target / name) for name in names]
+    arriving = list(_arrivals(stage.folder, target))
+    moves = [(target / name, aside / name) for name in (*stale, *arriving) if (target / name).is_file()]
+    moves += [(stage.folder / name, target / name) for name in arriving]
     done = 0
     try:
         for source, destination in moves:
@@ -136,9 +142,19 @@ def _merge(stage: Stage, aside: Path, progress: Progress) -> None:
         for source, destination in reversed(moves[:done]):
             if not source.exists():
                 destination.rename(source)
-        _remove_empty_folders(target, names)
         raise
     _remove_empty_folders(target, stale)
+
+
+def _arrivals(staged: Path, target: Path) -> Iterator[str]:
+    """The paths to move. A folder that the target lacks goes in one piece."""
+    for child in staged.iterdir():
+        if child.is_dir() and (target / child.name).is_dir():
+            yield from (f"{child.name}/{name}" for name in _arrivals(child, target / child.name))
+        elif child.is_dir() and os.path.lexists(target / child.name):
+            raise FormatError(f"The export needs a folder {target / child.name}, and a file has that name.")
+        else:
+            yield child.name
 
 
 def _remove_empty_folders(target: Path, names: list[str]) -> None:
@@ -160,5 +176,5 @@ def _checksum(path: Path) -> int | None:
 
 
 def _stays_inside(name: str) -> bool:
-    path = PureWindowsPath(name)  # It takes both kinds of slash, and drives, as such.
-    return not path.anchor and ".." not in path.parts and "\0" not in name
+    """Whether a relative path has no root, drive or "..", with either kind of slash."""
+    return re.search(r"\A[/\\]|\A.:|(\A|[/\\])\.\.([/\\]|\Z)|\x00", name) is None

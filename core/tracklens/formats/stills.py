@@ -1,13 +1,14 @@
 """Which frame an image's name stands for, in the formats that know images and no video."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from tracklens.project import Footage
+from tracklens.video.base import MAX_FRAMES
 
 from .inputs import some
 from .problems import FormatError
@@ -25,11 +26,15 @@ class Stills(Footage, frozen=True, kw_only=True):
 
 
 def frames_of(
-    reading: Reading, names: Sequence[str], sizes: Sequence[tuple[int, int]]
+    reading: Reading,
+    names: Sequence[str],
+    sizes: Sequence[tuple[int, int]],
+    stated: Sequence[int] | None = None,
 ) -> NDArray[np.float64]:
     """Each image's frame, or NaN. A size is (0, 0) where it is not known.
 
-    An image folder is matched by name. Otherwise a name's number is its frame, and failing that its place.
+    An image folder is matched by name. Otherwise the frames are those `stated`, or the numbers in the names,
+    or else the images' places. Without a video, the names are kept for an export.
     """
     files = [name.replace("\\", "/").rpartition("/")[2] for name in names]
     stems = [_stem(file) for file in files]
@@ -41,17 +46,26 @@ def frames_of(
     if any(stem in known for stem in stems):
         own = _in_own_folder(reading, names) if len(set(stems)) < len(stems) else [True] * len(stems)
         return np.where(own, [known.get(stem, np.nan) for stem in stems], np.nan)
-    if (numbers := _numbers(reading, stems, one_size)) is not None:
-        return numbers
-    if known:
-        raise FormatError(f"None of the images in the labels, such as {some(files)}, is in the folder.")
-    if reading.footage.frames:
-        reading.notes.append("The images' names give no frame numbers, so they are taken in their order.")
-    else:
-        reading.learn(frames=len(files), images=tuple(files))
-        if not one_size and all(map(all, sizes)):
+    frames = np.array(stated, np.float64) if stated and one_size else _numbers(reading, stems, one_size)
+    if frames is None:
+        if known:
+            raise FormatError(f"None of the images in the labels, such as {some(files)}, is in the folder.")
+        if reading.video_frames:
+            reading.notes.append("The images' names give no frame numbers, so they are taken in their order.")
+        frames = np.arange(len(files), dtype=np.float64)
+        reading.learn(frames=len(files))
+        if not (one_size or reading.video_frames) and all(map(all, sizes)):
             reading.footage = Stills(**asdict(reading.footage), sizes=tuple(sizes))
-    return np.arange(len(files), dtype=np.float64)
+    if not reading.video_frames:
+        named = {int(frame): file for frame, file in zip(frames, files, strict=True) if frame < MAX_FRAMES}
+        reading.learn(images=tuple(named.get(frame, "") for frame in range(max(named, default=-1) + 1)))
+    return frames
+
+
+def are_one_video(stems: Iterable[str]) -> bool:
+    """Whether the names say that their images are frames of one video, and so of one size."""
+    prefixes = {stem.rstrip("0123456789") for stem in stems}
+    return len(prefixes) == 1 and _SAYS_FRAME.fullmatch(prefixes.pop()) is not None
 
 
 def _stem(file: str) -> str:
@@ -86,7 +100,7 @@ def _numbers(reading: Reading, stems: list[str], one_size: bool) -> NDArray[np.f
         if own is None:
             raise FormatError(f"The labels are for several videos: {some(list(videos))}. Name one (--video).")
         return np.where([match[1] == own for match in matches], numbers, np.nan)
-    if not (says_frame or one_size) or len(set(stems)) < len(stems):
+    if not (says_frame or (one_size and numbers.max() < MAX_FRAMES)) or len(set(stems)) < len(stems):
         return None
     fills_from_one = not says_frame and len(numbers) > 1 and numbers.max() == len(numbers)
     if numbers.min() >= 1 and (fills_from_one or numbers.max() == reading.footage.frames):

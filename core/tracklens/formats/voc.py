@@ -3,7 +3,9 @@
 As CVAT does, each object carries its `track_id` among its `attributes`.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 import msgspec
@@ -21,7 +23,7 @@ from .problems import FormatError, Place
 from .reading import Found, Reading, from_corners
 from .spec import Format, Frames, Holds, Layout, Text, pictures
 from .stills import NO_SUCH_IMAGE, frames_of
-from .xml_files import elements, escape, has_root, read_tree
+from .xml_files import elements, escape, has_root, read_root, read_tree
 
 DIFFICULT = "difficult"
 """The attribute that stands for VOC's field of that name."""
@@ -36,32 +38,41 @@ class _Meta(msgspec.Struct):
 
 def read(reading: Reading) -> Annotations:
     files = of_kind(reading.files, ".xml")
-    images, sizes, owners, lines = [], [], [], []
+    images, sizes, owners = [], [], []
     names: list[str] = []
     cells: list[str] = []
     columns = SparseColumns()
     for place, file in enumerate(files):
         reading.progress("Reading files", place, len(files))
-        tree = read_tree(file)
-        if tree.root.tag != "annotation":
+        root = read_root(file)
+        if root.tag != "annotation":
             raise FormatError(f"{file} is not a Pascal VOC file: its root element is not <annotation>.")
         # The file's own name is what ties it to its image; `filename` is often stale.
-        suffix = (tree.root.findtext("filename") or "").rpartition(".")[2].lower()
+        suffix = (root.findtext("filename") or "").rpartition(".")[2].lower()
         images.append(f"{file.parent.name}/{file.stem}.{suffix if f'.{suffix}' in IMAGE_SUFFIXES else 'jpg'}")
-        sizes.append((whole(tree.root.findtext("size/width")), whole(tree.root.findtext("size/height"))))
-        for element in tree.root.findall("object"):
+        sizes.append((whole(root.findtext("size/width")), whole(root.findtext("size/height"))))
+        for element in root.findall("object"):
             cells += _read_object(element, len(names), columns)
             names.append(element.findtext("name") or "")
             owners.append(place)
-            lines.append(tree.lines[element])
         check_rows(file.parent, len(names))
     if not files and not any(file.name == _META for file in reading.files):
         raise FormatError("Found no Pascal VOC XML files there.")
 
     numbers = parse_numbers(np.array(cells, TEXT)).reshape(-1, 6)
     frames = frames_of(reading, images, sizes)[owners]
+
+    @lru_cache(1)
+    def lines_in(place: int) -> list[int]:
+        tree = read_tree(files[place])
+        return [tree.lines[element] for element in tree.root.findall("object")]
+
+    def locate(index: int) -> Place:
+        place = owners[index]
+        return Place(str(files[place]), lines_in(place)[index - bisect_left(owners, place)])
+
     found = Found(
-        lambda index: Place(str(files[owners[index]]), lines[index]),
+        locate,
         frames,
         from_corners(numbers[:, :4] - (1, 1, 0, 0)),
         numbers[:, 5],

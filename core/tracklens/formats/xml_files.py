@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pyexpat import ErrorString, ExpatError, XMLParserType
 from typing import cast
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, fromstring
 from xml.sax import saxutils
 
 from defusedxml import DefusedXmlException
@@ -83,6 +84,16 @@ def read_tree(file: File) -> Tree:
     for _ in feed(parser, file):
         pass
     return tree
+
+
+def read_root(file: File) -> Element:
+    """`read_tree` without the lines, and several times faster."""
+    data = read_bytes(file)
+    # Without "<!", and without the zero bytes that could spell it in UTF-16, there is no document type.
+    if len(data) < MOST_ELEMENTS and b"<!" not in data and b"\0" not in data:
+        with suppress(ParseError, LookupError, ValueError):
+            return fromstring(data)
+    return read_tree(file).root
 
 
 def has_root(file: File, tag: str) -> bool:

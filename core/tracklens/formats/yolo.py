@@ -13,19 +13,19 @@ from PIL import ExifTags, Image
 from tracklens.project import Annotations, Rows
 from tracklens.video import IMAGE_SUFFIXES
 
-from .cells import TEXT, format_numbers, join_rows, parse_numbers, whole
+from .cells import TEXT, format_rows, parse_numbers, whole
 from .clip import Block, Clip, class_names, with_suffix
 from .grid import number_rows, parse_rows, split_row
 from .inputs import File, check_rows, of_kind, read_names, read_text, size_of
 from .problems import FormatError, Place, counted
 from .reading import Found, Reading, class_labels, polygon_bounds
 from .spec import Format, Frames, Holds, Layout, Text, pictures
-from .stills import NO_SUCH_IMAGE, Stills, frames_of
+from .stills import NO_SUCH_IMAGE, Stills, are_one_video, frames_of
 
 MOST_YAML_BYTES = 4 * 2**20
 _NAME_LISTS = ("obj.names", "classes.txt", "labels.txt")
 _NOT_LABELS = frozenset({*_NAME_LISTS, "train.txt", "val.txt", "valid.txt", "test.txt", "default.txt"})
-_DECIMALS = 8
+_DECIMALS = 7
 
 
 def read(reading: Reading) -> Annotations:
@@ -38,7 +38,8 @@ def read(reading: Reading) -> Annotations:
         f"{file.parent.name}/{image.name if image else file.stem + '.jpg'}"
         for file, image in zip(files, paired, strict=True)
     ]
-    frames = frames_of(reading, names, [_image_size(image) for image in paired])
+    measured = [next(filter(None, paired), None)] if are_one_video(file.stem for file in files) else paired
+    frames = frames_of(reading, names, [_image_size(image) for image in measured])
     sizes = (
         reading.footage.sizes
         if isinstance(reading.footage, Stills)
@@ -98,8 +99,7 @@ def _label_files(files: list[File]) -> list[File]:
 
 def _key(file: File) -> str:
     """What an image's path and its label file's have in common."""
-    folder = f"/{file.parent}".replace("\\", "/").rstrip("/") + "/"
-    return folder.replace("/labels/", "/images/") + file.stem
+    return str(file).replace("\\", "/").replace("/labels/", "/images/").rpartition(".")[0]
 
 
 def _images(files: list[File]) -> dict[str, File]:
@@ -157,18 +157,16 @@ def layout(clips: list[Clip]) -> Layout:
 
 
 def _labels(clip: Clip) -> Layout:
-    classes = clip.by_track(lambda track: str(clip.class_ids[track.label]))
+    classes = clip.by_track(lambda track: clip.class_ids[track.label]).astype(np.float64)
 
     def lines(block: Block) -> list[str]:
         low, high = _clipped(clip, block.rows)
-        numbers = np.hstack([(low + high) / 2, high - low])
-        texts = join_rows(
-            [classes[block.picks].tolist(), *(format_numbers(side, _DECIMALS) for side in numbers.T)], " "
+        texts = format_rows(
+            np.column_stack([classes[block.picks], (low + high) / 2, high - low]), " ", _DECIMALS
         )
-        inside = (numbers[:, 2:] > 10**-_DECIMALS).all(axis=1).tolist()
-        return [
-            line if kept else "" for line, kept in zip(texts.splitlines(keepends=True), inside, strict=True)
-        ]
+        for index in np.flatnonzero((high - low < 10**-_DECIMALS).any(axis=1)):
+            texts[index] = ""
+        return texts
 
     for frame, text in clip.per_frame(lines):
         yield Text(f"labels/{clip.subset}/{with_suffix(clip.image_name(frame), '.txt')}", [text])
@@ -183,7 +181,7 @@ def _clipped(clip: Clip, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.fl
 def remarks(clips: list[Clip]) -> Iterator[str]:
     cut = 0
     for clip in clips:
-        rows = clip.annotations.rows[clip.boxed]
+        rows = clip.annotations.rows.take(clip.boxed)
         low, high = _clipped(clip, rows)
         cut += int(((high - low) * clip.sizes(rows["frame"]) < rows["box"][:, 2:] - 0.01).any(axis=1).sum())
     if cut:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -24,9 +25,9 @@ from tracklens.formats.problems import counted
 from tracklens.formats.registry import MP4
 from tracklens.progress import Progress
 from tracklens.project.places import SUFFIX
-from tracklens_gui.messages import ask, choose_folder, choose_target, open_dialog, plain_label
+from tracklens_gui.messages import ask, choose_folder, choose_target, open_dialog, plain_label, tipped
 from tracklens_gui.session import Session
-from tracklens_gui.transfer.planning import PlanningDialog, tipped
+from tracklens_gui.transfer.planning import PlanningDialog
 from tracklens_gui.transfer.track_choice import TrackChoice
 
 
@@ -118,9 +119,12 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         self.tracks = TrackChoice(tracks.values(), self)
         view = tipped(QListView(uniformItemSizes=True), "The objects to export")
         view.setModel(self.tracks)
-        view.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 12)
+        view.setIconSize(QSize(12, 12))
+        view.setMaximumHeight(8 * self.fontMetrics().lineSpacing())
         only = _button(
-            "Selected", "Only the selected object", lambda: self.tracks.tick_only({selected} & tracks.keys())
+            "Selected",
+            "Only the selected object",
+            lambda: self.tracks.tick_only(id for id in tracks if id == selected),
         )
         only.setEnabled(selected in tracks)
         buttons = QWidget()

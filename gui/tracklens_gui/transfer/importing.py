@@ -11,9 +11,9 @@ from tracklens.formats.problems import MOST_LISTED, counted
 from tracklens.progress import Progress
 from tracklens.project import Annotations, OnConflict, has_box
 from tracklens.project.errors import ImportConflictError
-from tracklens_gui.messages import ask, choose_file, choose_folder, open_dialog
+from tracklens_gui.messages import ask, choose_file, choose_folder, open_dialog, tipped
 from tracklens_gui.session import Session
-from tracklens_gui.transfer.planning import PlanningDialog, tipped
+from tracklens_gui.transfer.planning import PlanningDialog
 
 _FILTERS = "Labels (*.csv *.tsv *.txt *.xml *.json *.zip *.tracklens);;All files (*)"
 

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QVBoxLayout
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
-from tracklens_gui.messages import plain_label, plain_tip
+from tracklens_gui.messages import plain_label, tipped
 from tracklens_gui.session import Session
 from tracklens_gui.tasks import Task
 
 Plan = TypeVar("Plan")
-W = TypeVar("W", bound=QWidget)
 
 _SETTLE_MS = 150
 
@@ -31,10 +30,9 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.headline = plain_label()
         self.notes = tipped(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What you should know first")
-        self.notes.setMinimumHeight(5 * self.fontMetrics().lineSpacing())
+        self.notes.setMaximumHeight(9 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.go = tipped(buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole), title)
-        self.go.setDefault(True)
         buttons.accepted.connect(self.confirm)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
@@ -42,6 +40,7 @@ class PlanningDialog(QDialog, Generic[Plan]):
         layout.addWidget(self.headline)
         layout.addWidget(self.notes, 1)
         layout.addWidget(buttons)
+        self.go.setDefault(True)  # Only once it is in the dialog does that learn of it.
 
         self._task: Task | None = None
         self._soon = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -91,8 +90,3 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self._soon.stop()
         if self._task:
             self._task.cancel()
-
-
-def tipped(widget: W, tip: str) -> W:
-    widget.setToolTip(plain_tip(tip))
-    return widget

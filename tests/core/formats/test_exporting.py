@@ -189,6 +189,14 @@ def test_a_second_export_replaces_the_first_and_nothing_else(tmp_path):
     assert left == ["frame_000000", "frame_000001", "frame_000011", "mine"]
 
 
+def test_videos_that_share_a_folder_keep_their_list_of_classes(tmp_path):
+    for name in "ab":
+        write_annotations(one_box("cat", name=name, images=(f"{name}.jpg",)), tmp_path, "yolo")
+    assert sorted(each.name for each in tmp_path.glob("labels/train/*")) == ["a.txt", "b.txt"]
+    with pytest.raises(FormatError, match=r"data\.yaml"):
+        write_annotations(one_box("dog", name="a", images=("a.jpg",)), tmp_path, "yolo")
+
+
 @pytest.mark.parametrize("owner", ["the user", "another video"])
 def test_a_file_of_someone_elses_is_never_replaced(owner, tmp_path):
     if owner == "the user":

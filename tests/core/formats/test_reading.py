@@ -132,6 +132,15 @@ def test_an_image_is_the_frame_that_its_name_says(write, names, frames):
     assert [(label.id, label.name) for label in labels.labels] == [(2, "car")]
 
 
+def test_a_conversion_without_a_video_keeps_the_names_of_the_images(write, tmp_path):
+    boxes = [{"image_id": id, "category_id": 3, "bbox": [1, 2, 3, 4]} for id in (1, 2)]
+    convert(write("a.json", coco(["IMG_0040.JPG", "IMG_0007.JPG"], boxes)), tmp_path / "out", format="yolo")
+    assert sorted(each.name for each in tmp_path.glob("out/labels/train/*")) == [
+        "IMG_0007.txt",
+        "IMG_0040.txt",
+    ]
+
+
 def test_an_image_folder_is_matched_by_name(write, tmp_path):
     boxes = [{"image_id": id, "category_id": 3, "bbox": [1, 2, 3, 4]} for id in (1, 2)]
     read = read_annotations(

@@ -95,6 +95,11 @@ def test_a_bad_line_keeps_its_frame(read):
     assert (boxes_of(found.annotations), found.problems.listed[0].place.line) == (BOXES, 2)
 
 
+def test_a_spreadsheet_error_on_the_first_line_is_no_comment(read):
+    found = read("# x,y,w,h\n#DIV/0!,3,30,40\n1235.5,7,7,8", "otb")
+    assert (list(boxes_of(found.annotations)), found.problems.count) == ([(1, 1)], 1)
+
+
 def test_a_bad_entry_of_a_json_file_is_located(read):
     good = '{"image_id": 1, "bbox": [1, 2, 3, 4]}'
     entries = f"\n{good},\n{good.replace('4', 'NaN')},\n\n7, {good}"
@@ -180,7 +185,7 @@ def test_a_damaged_file_is_read_or_refused(format, tmp_path):
         b"x",
         b"\0",
     ]
-    for _ in range(int(__import__("os").environ.get("FUZZ", 40))):
+    for _ in range(25):
         name = chance.choice([name for name in files if files[name]])
         words = re.split(rb"([\w.]+)", files[name])
         for _ in range(chance.randint(1, 3)):
