@@ -54,6 +54,7 @@ def contribute(session: Session) -> Contribution:
             widget=parameters,
             place=Place.LEFT_TOP,
             shown=False,
+            height=420,
         ),
         Dock(
             id="compare",
@@ -62,6 +63,7 @@ def contribute(session: Session) -> Contribution:
             widget=compare,
             place=Place.BOTTOM,
             shown=False,
+            height=240,
         ),
     ]
     exportable = {**panels, "side_by_side": compare.side_by_side, "accuracy": compare.accuracy}

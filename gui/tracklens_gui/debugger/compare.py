@@ -20,6 +20,7 @@ from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.transfer import load_reference
 
 _REST_MS = 500
+_MEANS = "IoU and centre error are means. A frame without a box has an IoU of 0, and no centre error."
 
 
 class Compare(Page):
@@ -152,4 +153,4 @@ def _cells(contender: Contender) -> tuple[str, str, str, str]:
 
 def _tip(contender: Contender) -> str:
     run = f"\nLast run: {run_text(contender.last_run)}" if contender.last_run else ""
-    return f"{contender.title}. IoU and centre error are means. Click to see this run in every panel.{run}"
+    return f"{contender.title}. Click to see this run in every panel.\n{_MEANS}{run}"

@@ -13,10 +13,10 @@ from tracklens.recordings.table import event_text
 from tracklens_gui.actions import Action
 from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.panels.feed import Feed
+from tracklens_gui.panels.ink import part_colour
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
-from tracklens_gui.theme import series_colour
 
 _FRAMES_EACH_SIDE = 200
 _REST_MS = 500
@@ -103,7 +103,7 @@ class EventLog(Page):
 
     def _go_to(self, logged: Logged) -> None:
         self._chosen = logged
-        self._feed.go_to(logged.frame)
+        self._session.seek(logged.frame)
         self._feed.show_pass(logged.backward)
         self._feed.select_part(logged.event.part)
 
@@ -113,7 +113,7 @@ def _cells(logged: Logged) -> tuple[str, str]:
 
 
 def _swatch(logged: Logged) -> QColor:
-    return QColor("transparent") if logged.event.part is None else series_colour(logged.event.part)
+    return QColor("transparent") if logged.event.part is None else part_colour(logged.event.part)
 
 
 def _chooser(text: str, tip: str, kinds: set[EventKind], changed: Callable[[], object]) -> QPushButton:

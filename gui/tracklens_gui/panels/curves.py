@@ -8,11 +8,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tracklens.diagnostics import EventKind, Record
-from tracklens_gui.panels.feed import Feed
-from tracklens_gui.panels.ink import CENTRE, RIGHT
+from tracklens_gui.panels.feed import Feed, suppliers
+from tracklens_gui.panels.ink import CENTRE, RIGHT, part_colour
 from tracklens_gui.panels.snapshot import Snapshot
 from tracklens_gui.panels.time_plot import Key, Lane, Line, Stroke, TimePanel, round_up
-from tracklens_gui.theme import blend, colours, series_colour, translucent
+from tracklens_gui.theme import blend, colours, translucent
 
 _LANES = {
     "confidence": "both",
@@ -55,7 +55,10 @@ class ConfidencePanel(TimePanel):
             return self.feed.why_missing(None)
         if not self.lives:
             whole = Line(steps["frame"], steps["confidence"], Stroke(colours().accent), steps["span"])
-            self.show_lanes([Lane("box", [whole])], [Key("", self.feed.suppliers(Record.PARTS))])
+            self.show_lanes(
+                [Lane("box", [whole])],
+                [Key("", f"A curve a part is supplied by: {', '.join(suppliers(Record.PARTS))}")],
+            )
             return ""
         strokes = self._strokes = self._choose_strokes()
         lanes = [
@@ -114,7 +117,7 @@ class ConfidencePanel(TimePanel):
             painter.setFont(fitted)
             painter.setPen(QColor(colours().text))
             painter.drawText(row, RIGHT, f"part {part}")
-            painter.fillRect(QRectF(row.right() + 3, row.top(), 7, row.height()), series_colour(part))
+            painter.fillRect(QRectF(row.right() + 3, row.top(), 7, row.height()), part_colour(part))
         painter.setFont(font)
 
     def _named_lives(self) -> dict[int, int]:
@@ -128,9 +131,9 @@ class ConfidencePanel(TimePanel):
         parts, selected = {life.part for life in self.lives}, self.feed.selected_part
         fade = 0.65 if selected in parts else 0
         return {
-            part: Stroke(series_colour(part).name(), 2)
+            part: Stroke(part_colour(part).name(), 2)
             if part == selected
-            else Stroke(blend(series_colour(part), colours().base, fade).name())
+            else Stroke(blend(part_colour(part), colours().base, fade).name())
             for part in parts
         }
 

@@ -25,13 +25,7 @@ from tracklens_gui.session import Session
 
 _FOLLOWING_S = 0.5
 _PAGE_FRAMES = 200
-_PAGE_LIMITS = (20, 3000)
-_NOUNS = {
-    Record.PARTS: "Parts",
-    Record.RESPONSE: "Response maps",
-    Record.TEMPLATES: "Templates",
-    Record.MASK: "Masks",
-}
+_PAGE_LIMITS = (20, 2000)
 
 
 class Viewer(Protocol):
@@ -70,6 +64,7 @@ class Feed(QObject):
         self._layer_id = LABELS
         self._image_changed_at = 0.0
         self._page = range(0)
+        self._clicked: int | None = None
         self._page_frames = float(_PAGE_FRAMES)
         self._viewers: list[Viewer] = []
         self._gatherer = Gatherer(self.cache)
@@ -108,6 +103,8 @@ class Feed(QObject):
         self.subject_changed.emit()
 
     def go_to(self, frame: int) -> None:
+        """For a click on a curve."""
+        self._clicked = frame
         if frame != self.session.frame:
             self.session.seek(frame)
 
@@ -136,12 +133,6 @@ class Feed(QObject):
         words += ["trial"] if self.layer and self.layer.id != LABELS else []
         return " · ".join(words)
 
-    def suppliers(self, record: Record) -> str:
-        *others, last = [name for name, spec in tracker_specs().items() if record in spec.supplies] or [""]
-        if not last:
-            return f"No installed tracker supplies {_NOUNS[record].lower()}."
-        return f"{_NOUNS[record]} come from {', '.join(others)}{' and ' if others else ''}{last}."
-
     def why_missing(self, record: Record | None) -> str:
         """Why the snapshot holds no `record`, and which trackers supply one."""
         request, recorded = self.snapshot.request, self.snapshot.recorded
@@ -157,9 +148,11 @@ class Feed(QObject):
             reason = f"The tracker's internals could not be kept: {self.cache.problem}."
         elif recorded is None or (record and getattr(recorded.step.diagnostics, record, None)):
             reason = "The internals of this run are not in the cache. Track again to see them."
+        elif record and request.run.tracker not in suppliers(record):
+            reason = f"{request.run.tracker} has no data for this panel."
         else:
-            reason = f"{request.run.tracker} gave none here."
-        return f"{reason}\n{self.suppliers(record or Record.PARTS)}"
+            reason = f"{request.run.tracker} had given none by this frame."
+        return f"{reason}\nSupplied by: {', '.join(suppliers(record)) if record else 'every tracker'}."
 
     def suggested_path(self, name: str) -> Path:
         video = self.session.video
@@ -217,10 +210,11 @@ class Feed(QObject):
         return lambda _: gatherer.gather(request)
 
     def _turn_page(self) -> range:
-        """The time axis stands still until the playhead leaves it, so that a curve stays under the mouse."""
+        """The time axis stands still until the playhead nears an end, and always under the mouse."""
         frame, length = self.session.image_frame, self.session.length
         size = min(round(self._page_frames), length)
-        if frame not in self._page or len(self._page) != size:
+        margin = 0 if self.session.frame == self._clicked else size // 12
+        if frame not in self._page[margin : size - margin] or len(self._page) != size:
             start = max(min(frame - size // 2, length - size), 0)
             self._page = range(start, start + size)
         return self._page
@@ -252,3 +246,7 @@ class Feed(QObject):
     def _reset(self) -> None:
         self.snapshot, self._gatherer = Snapshot(), Gatherer(self.cache)
         self._layer_id, self._page_frames = LABELS, _PAGE_FRAMES
+
+
+def suppliers(record: Record) -> list[str]:
+    return [name for name, spec in tracker_specs().items() if record in spec.supplies]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath
 
-from tracklens.diagnostics import MaskRecord, Part, PartsRecord, RedetectionRecord, ResponseRecord
+from tracklens.diagnostics import Part, PartsRecord, RedetectionRecord, ResponseRecord
 from tracklens.geometry import Box
 from tracklens_gui.panels.ink import (
     as_image,
@@ -17,17 +17,21 @@ from tracklens_gui.panels.ink import (
     draw_outlined,
     draw_tag,
     levels,
+    part_colour,
     pen,
     polygon,
     saved,
     square_round,
 )
-from tracklens_gui.theme import series_colour, translucent
+from tracklens_gui.theme import translucent
+
+Point = tuple[float, float]
 
 HEAT = "inferno"
-SCORES = "viridis"
+SCORES = ("#3d5afe", "#00bfd0", "#b4ffb4")
+"""Cool colours, which show on the heat map, and grow lighter with the score."""
 RIVAL = "#ffb000"
-CHOICE = "#5ff0ff"
+CHOICE = "#eaffff"
 _MASK = "#56b4e9"
 _ROOM_FOR_A_TAG = 30
 _SMOOTH_SIDE = 192
@@ -42,7 +46,7 @@ class PartsFigure:
         self.record = record
 
     def part_at(self, point: QPointF) -> int | None:
-        return next((part.id for part, shape in self._shapes if shape.contains(point)), None)
+        return next((part.id for part, shape, _ in self._shapes if shape.contains(point)), None)
 
     def paint_background(self, painter: QPainter) -> None:
         """Dim all that is no part, and rule the superpixels' borders."""
@@ -54,8 +58,8 @@ class PartsFigure:
         draw_map(painter, region, self._veil)
 
     def paint(self, painter: QPainter, selected: int | None = None) -> None:
-        for part, shape in self._shapes:
-            colour, bounds = series_colour(part.id), shape.boundingRect()
+        for part, shape, _ in self._shapes:
+            colour, bounds = part_colour(part.id), shape.boundingRect()
             level = bounds.adjusted(0, bounds.height() * (1 - min(max(part.confidence, 0), 1)), 0, 0)
             with saved(painter):
                 painter.setClipRect(level, Qt.ClipOperation.IntersectClip)
@@ -66,15 +70,15 @@ class PartsFigure:
             if part.id == selected:
                 draw_outlined(painter, shape, "white", 4)
             painter.strokePath(shape, pen(colour, 2))
-        for part, shape in self._shapes:
-            self._tag(painter, part, shape.boundingRect())
+        for part, shape, heart in self._shapes:
+            self._tag(painter, part, shape.boundingRect(), heart)
 
     def paint_boxes(self, painter: QPainter, selected: int | None = None) -> None:
         for part in self.record.parts:
             style = Qt.PenStyle.DotLine if part.occluded else Qt.PenStyle.SolidLine
-            painter.setPen(pen(series_colour(part.id), 3 if part.id == selected else 1, style))
+            painter.setPen(pen(part_colour(part.id), 3 if part.id == selected else 1, style))
             painter.drawRect(QRectF(*part.box))
-            self._tag(painter, part, QRectF(*part.box))
+            self._tag(painter, part, QRectF(*part.box), part.box.center)
 
     def paint_particles(self, painter: QPainter, selected: int | None = None) -> None:
         """A dot a particle, larger the likelier it is, and the part's number above its cloud."""
@@ -84,22 +88,22 @@ class PartsFigure:
                     part.particles[:, 2], np.array([1 / 3, 2 / 3]) * part.particles[:, 2].max()
                 )
                 for size in range(3):
-                    dots = pen(translucent(series_colour(part.id), 0.6 + 0.2 * size), 1.5 + 1.5 * size)
+                    dots = pen(translucent(part_colour(part.id), 0.6 + 0.2 * size), 1.5 + 1.5 * size)
                     dots.setCapStyle(Qt.PenCapStyle.RoundCap)
                     painter.setPen(dots)
                     painter.drawPoints(polygon(part.particles[sizes == size, :2]))
                 x, y = part.particles[:, 0].mean(), part.particles[:, 1].min()
-                draw_tag(painter, float(x), float(y), str(part.id), series_colour(part.id), rise=8)
+                draw_tag(painter, float(x), float(y), str(part.id), part_colour(part.id), rise=8)
 
-    def _tag(self, painter: QPainter, part: Part, bounds: QRectF) -> None:
-        """The part's number: in its middle, or on its outer side where it would hide the part."""
-        x, y, zoom = bounds.center().x(), bounds.center().y(), painter.worldTransform().m11()
+    def _tag(self, painter: QPainter, part: Part, bounds: QRectF, heart: Point) -> None:
+        """The part's number: at its heart, or on its outer side where it would hide the part."""
+        (x, y), zoom = heart, painter.worldTransform().m11()
         if min(bounds.width(), bounds.height()) * zoom < _ROOM_FOR_A_TAG:
             x = bounds.left() - 9 / zoom if x < self.record.region.center[0] else bounds.right() + 9 / zoom
-        draw_tag(painter, x, y, str(part.id), series_colour(part.id))
+        draw_tag(painter, x, y, str(part.id), part_colour(part.id))
 
     @cached_property
-    def _shapes(self) -> list[tuple[Part, QPainterPath]]:
+    def _shapes(self) -> list[tuple[Part, QPainterPath, Point]]:
         """Each part's superpixel, as far as it lies in the part's box. Shared pixels go to the nearer."""
         region, labels, parts = self.record.region, self.record.superpixels, self.record.parts
         if not parts:
@@ -117,11 +121,16 @@ class PartsFigure:
             # A part that has slid off its superpixel is shown by its box.
             np.copyto(claim, dx**2 + dy**2, where=own if own.sum() > in_box.sum() / 8 else in_box)
         owners = remoteness.argmin(0)
-        shapes = [outline(owners == index, region) for index in range(len(parts))]
-        for part, shape in zip(parts, shapes, strict=True):
+        shapes = []
+        for index, part in enumerate(parts):
+            shape, heart = outline(own := owners == index, region), part.box.center
             if shape.isEmpty():
                 shape.addRect(QRectF(*part.box))
-        return list(zip(parts, shapes, strict=True))
+            else:
+                column, row = cv2.minMaxLoc(cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3))[3]
+                heart = float(xs[column]), float(ys[row, 0])
+            shapes.append((part, shape, heart))
+        return shapes
 
     @cached_property
     def _veil(self) -> QImage:
@@ -148,7 +157,8 @@ class ResponseFigure:
 
     def paint_peaks(self, painter: QPainter) -> None:
         """A cross on the main peak, and a ring with its ratio on each other one."""
-        for index, peak in reversed(list(enumerate(self.record.peaks))):
+        tagged: list[QPointF] = []
+        for index, peak in enumerate(self.record.peaks):
             colour = RIVAL if self.is_rival(index) else "white"
             with saved(painter):
                 at = painter.worldTransform().map(QPointF(peak.x, peak.y))
@@ -160,7 +170,11 @@ class ResponseFigure:
                     mark.moveTo(at - arm)
                     mark.lineTo(at + arm)
                 draw_outlined(painter, mark, colour, 1.5)
-            if index:
+            # A lower peak's ratio must not hide a higher one's.
+            if index and all(
+                abs(at.x() - other.x()) > 30 or abs(at.y() - other.y()) > 13 for other in tagged
+            ):
+                tagged.append(at)
                 text = f"{peak.ratio:.2f}{'!' if self.is_rival(index) else ''}"
                 draw_tag(painter, peak.x, peak.y, text, RIVAL if self.is_rival(index) else "#202020", rise=13)
 
@@ -176,7 +190,7 @@ def paint_candidates(painter: QPainter, record: RedetectionRecord) -> None:
             painter.setBrush(Qt.BrushStyle.NoBrush)
             for shade in range(_SCORE_SHADES):
                 colour = QColor(*colour_table(SCORES)[shade * 255 // (_SCORE_SHADES - 1)].tolist())
-                painter.setPen(pen(translucent(colour, 0.7)))
+                painter.setPen(pen(translucent(colour, 0.85)))
                 painter.drawRects(
                     [QRectF(*box) for box in record.candidates[order[shades == shade]].tolist()]
                 )
@@ -185,8 +199,7 @@ def paint_candidates(painter: QPainter, record: RedetectionRecord) -> None:
     draw_tag(painter, choice.center[0], choice.y + choice.h, "choice", CHOICE, rise=-9)
 
 
-def paint_mask(painter: QPainter, record: MaskRecord) -> None:
-    shape = outline(record.mask, record.region)
+def paint_mask(painter: QPainter, shape: QPainterPath) -> None:
     painter.fillPath(shape, translucent(_MASK, 0.35))
     draw_outlined(painter, shape, _MASK, 1.5)
 
@@ -197,7 +210,7 @@ def outline(inside: NDArray[np.bool_], region: Box) -> QPainterPath:
     scale = region.w / smooth.shape[1], region.h / smooth.shape[0]
     shape = QPainterPath()
     for contour in cv2.findContours(smooth.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        corners = cv2.approxPolyDP(contour, 1.2, True)[:, 0]
+        corners = cv2.approxPolyDP(contour, 0.8, True)[:, 0]
         shape.addPolygon(polygon((corners + 0.5) * scale + (region.x, region.y)))
         shape.closeSubpath()
     return shape

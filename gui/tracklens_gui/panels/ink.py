@@ -14,11 +14,14 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QPai
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from tracklens.geometry import Box
-from tracklens_gui.theme import text_on
+from tracklens_gui.theme import series_colour, text_on
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+
+_PART_SERIES = (0, 1, 2, 5, 4, 6, 7, 11, 3, 8, 9, 10)
+"""The theme's colours with the easiest to tell apart first, since a target has only a few parts."""
 
 
 class Sketch(QGraphicsItem):
@@ -48,6 +51,10 @@ def saved(painter: QPainter) -> Iterator[None]:
         painter.restore()
 
 
+def part_colour(part: int) -> QColor:
+    return series_colour(_PART_SERIES[(part - 1) % len(_PART_SERIES)])
+
+
 @cache
 def small_font() -> QFont:
     font = QGuiApplication.font()
@@ -56,9 +63,10 @@ def small_font() -> QFont:
 
 
 @cache
-def colour_table(name: str) -> NDArray[np.uint8]:
-    """256 RGB rows of one of pyqtgraph's colour maps, such as "viridis"."""
-    return np.asarray(pg.colormap.get(name).getLookupTable(nPts=256, alpha=False))
+def colour_table(colours: str | tuple[str, ...]) -> NDArray[np.uint8]:
+    """256 RGB rows of one of pyqtgraph's colour maps, such as "viridis", or of a ramp through colours."""
+    ramp = pg.colormap.get(colours) if isinstance(colours, str) else pg.ColorMap(None, list(colours))
+    return np.asarray(ramp.getLookupTable(nPts=256, alpha=False))
 
 
 def levels(values: NDArray[Any]) -> NDArray[np.uint8]:
@@ -68,8 +76,8 @@ def levels(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def pen(colour: QColor | str, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    """A pen whose width is in screen pixels at any zoom."""
-    made = QPen(QColor(colour), width, style)
+    """A pen whose width is the same at any zoom. Qt would not widen it for a scaled screen."""
+    made = QPen(QColor(colour), width * QGuiApplication.primaryScreen().devicePixelRatio(), style)
     made.setCosmetic(True)
     return made
 
@@ -125,11 +133,15 @@ def draw_tag(painter: QPainter, x: float, y: float, text: str, colour: QColor | 
     """`text` on a plate centred `rise` screen pixels above a point. It keeps its size at any zoom."""
     with saved(painter):
         centre = painter.worldTransform().map(QPointF(x, y))
+        room = painter.worldTransform().mapRect(painter.clipBoundingRect())
         painter.setWorldMatrixEnabled(False)
         painter.setFont(small_font())
         metrics = painter.fontMetrics()
         plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 5, metrics.ascent() + 1)
         plate.moveCenter(centre - QPointF(0, rise))
+        if room.contains(centre):
+            plate.moveLeft(min(max(plate.left(), room.left()), room.right() - plate.width()))
+            plate.moveTop(min(max(plate.top(), room.top()), room.bottom() - plate.height()))
         painter.fillRect(plate, QColor(colour))
         painter.setPen(text_on(QColor(colour)))
         painter.drawText(plate, CENTRE, text)

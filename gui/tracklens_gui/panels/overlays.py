@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from tracklens.diagnostics import Record
 from tracklens_gui.actions import Action
 from tracklens_gui.panels.feed import Feed
-from tracklens_gui.panels.figures import PartsFigure, ResponseFigure, paint_candidates, paint_mask
+from tracklens_gui.panels.figures import PartsFigure, ResponseFigure, outline, paint_candidates, paint_mask
 
 _CHOICES = {
     "response": (Record.RESPONSE, "Response", "the response map and its peaks"),
@@ -74,7 +74,7 @@ class Overlays:
                     figure.paint_heat(painter, 0.5)
                     figure.paint_peaks(painter)
                 case "mask":
-                    paint_mask(painter, record)
+                    paint_mask(painter, outline(record.mask, record.region))
                 case "parts":
                     self._parts_figure().paint(painter, selected)
                 case "particles":

@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor, QPainter
 
 from tracklens.diagnostics import Part, PartsRecord, Record
 from tracklens.geometry import Frame
-from tracklens_gui.panels.figures import SCORES, PartsFigure
+from tracklens_gui.panels.figures import PartsFigure
 from tracklens_gui.panels.ink import as_image, colour_table, draw_map, square_round
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
 
 _CLOSE_UP = 0.8
+_TARGET_MAP = "viridis"
 
 
 class PartsPanel(PicturePanel):
@@ -81,11 +82,11 @@ class TargetMapPanel(PartsPanel):
     def picture(self, figure: PartsFigure, selected: int | None) -> Content:
         record = figure.record
         shades = (np.nan_to_num(record.target_probability).clip(0, 1) * 255).astype(np.uint8)
-        readings = [Reading("background", "target", colour_bar=SCORES)]
+        readings = [Reading("background", "target", colour_bar=_TARGET_MAP)]
         readings += [
             Reading(f"part {part.id}", f"{part.target_confidence:.2f}", part.id) for part in record.parts
         ]
-        return _map_content(figure, selected, colour_table(SCORES)[shades][record.superpixels], readings)
+        return _map_content(figure, selected, colour_table(_TARGET_MAP)[shades][record.superpixels], readings)
 
 
 def _map_content(

@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTransform
 
 from tracklens.geometry import Box, crop
 from tracklens_gui.panels.feed import Feed
-from tracklens_gui.panels.ink import LEFT, RIGHT, Sketch, as_image, colour_table, small_font
+from tracklens_gui.panels.ink import LEFT, RIGHT, Sketch, as_image, colour_table, part_colour, small_font
 from tracklens_gui.panels.panel import Panel
 from tracklens_gui.panels.snapshot import Snapshot
-from tracklens_gui.theme import colours, series_colour
+from tracklens_gui.theme import colours
 
 _GAP = 6
 _TEXT_COLUMNS = 26
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
     part: int | None = None
     """Adds the part's colour, and a click selects the part."""
     alert: bool = False
-    colour_bar: str = ""
+    colour_bar: str | tuple[str, ...] = ""
     """Makes the line a colour bar, running from `name` to `value`."""
 
 
@@ -129,7 +129,7 @@ class PicturePanel(Panel):
 def _draw_reading(painter: QPainter, line: QRectF, reading: Reading) -> None:
     metrics = painter.fontMetrics()
     if reading.part is not None:
-        painter.fillRect(QRectF(line.left(), line.center().y() - 4, 8, 8), series_colour(reading.part))
+        painter.fillRect(QRectF(line.left(), line.center().y() - 4, 8, 8), part_colour(reading.part))
         line = line.adjusted(12, 0, 0, 0)
     room = line.width() - metrics.horizontalAdvance(reading.value) - (4 if reading.value else 0)
     name = metrics.elidedText(reading.name, Qt.TextElideMode.ElideRight, int(room))

@@ -6,14 +6,14 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from tracklens.diagnostics import MaskRecord, Record, ResponseRecord
 from tracklens.geometry import Box
 from tracklens_gui.panels.feed import Feed
-from tracklens_gui.panels.figures import HEAT, SCORES, ResponseFigure, paint_candidates, paint_mask
+from tracklens_gui.panels.figures import HEAT, SCORES, ResponseFigure, outline, paint_candidates, paint_mask
 from tracklens_gui.panels.ink import CENTRE, LEFT, as_image, tiles
 from tracklens_gui.panels.panel import Panel
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
 from tracklens_gui.theme import colours
 
-_LISTED_PEAKS = 3
+_LISTED_PEAKS = 5
 
 
 class ResponsePanel(PicturePanel):
@@ -64,7 +64,11 @@ class MaskPanel(PicturePanel):
             Reading("score", f"{record.score:.2f}"),
             Reading("area", f"{area:,.0f} px" if area else "empty"),
         ]
-        return Content(record.region, lambda painter: paint_mask(painter, record), readings)
+        shape = outline(record.mask, record.region)
+        view = snapshot.seen[Record.MASK].box
+        if not shape.isEmpty():
+            view = _enclosing(view, Box(*shape.boundingRect().getRect()))
+        return Content(view.scaled(1.5), lambda painter: paint_mask(painter, shape), readings)
 
 
 class TemplatesPanel(Panel):

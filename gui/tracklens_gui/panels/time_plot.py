@@ -149,19 +149,25 @@ class TimePanel(Panel):
 
     def _set_curves(self) -> None:
         """All lines of one stroke go into one curve, since each item costs more than its points do."""
+        crowding = round(2 * len(self._page) / self.strip.width())
         by_stroke: dict[Stroke, list[NDArray[np.float64]]] = defaultdict(list)
         for lane, area in zip(self.lanes, self._lane_areas, strict=True):
             for frames, values, stroke, pieces in lane.lines:
                 y = area.bottom() - np.clip(values / lane.top, 0, 1) * area.height()
                 breaks = [] if pieces is None else (np.flatnonzero(np.diff(pieces)) + 1).tolist()
                 for piece in np.split(np.array([frames, y], float), breaks, 1):
-                    by_stroke[stroke] += [piece, _GAP]
+                    by_stroke[stroke] += [_thinned(piece, crowding), _GAP]
         while len(self._curves) < len(by_stroke):
             self._curves.append(pg.PlotCurveItem(antialias=True, connect="finite"))
             self.plot.addItem(self._curves[-1], ignoreBounds=True)
         boldest_last = sorted(by_stroke.items(), key=lambda entry: entry[0].width)
         for curve, (stroke, points) in zip(self._curves, boldest_last, strict=False):
-            curve.setData(*np.concatenate(points, 1), pen=pen(*stroke), antialias=True, connect="finite")
+            line = pen(*stroke)
+            # Qt draws a wide line far quicker as separate segments.
+            curve.setSegmentedLineMode(
+                "on" if line.widthF() > 1 and line.style() == Qt.PenStyle.SolidLine else "off"
+            )
+            curve.setData(*np.concatenate(points, 1), pen=line, antialias=True, connect="finite")
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(by_stroke))
 
@@ -170,6 +176,15 @@ def round_up(value: float) -> float:
     """The next of 1, 2, 5, 10, 20 and so on, so that a scale seldom changes."""
     power = 10.0 ** np.floor(np.log10(max(value, 1)))
     return float(next(step * power for step in (1, 2, 5, 10) if step * power >= value))
+
+
+def _thinned(points: NDArray[np.float64], crowding: int) -> NDArray[np.float64]:
+    """Only the extremes of every `crowding` points, which is all that can be seen of them."""
+    if crowding < 3 or points.shape[1] <= crowding:
+        return points
+    starts = np.arange(0, points.shape[1], crowding)
+    extremes = np.column_stack([extreme.reduceat(points[1], starts) for extreme in (np.fmin, np.fmax)])
+    return np.array([points[0, starts].repeat(2), extremes.ravel()])
 
 
 def _round_frames(page: range, width: float) -> range:

@@ -23,6 +23,7 @@ def contribute(session: Session) -> Contribution:
             widget=sheet,
             place=Place.BOTTOM,
             shown=False,
+            height=340,
         ),
     ]
     return Contribution(docks=docks, actions=queue.rows(), key_widgets=[queue.listing, sheet.grid])

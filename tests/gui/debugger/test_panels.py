@@ -13,7 +13,8 @@ from support.records import BOX, OCCLUDED, REDETECTED
 from support.window import LEFT, NO_KEYS, answer, on_canvas, pick_file, press
 from tracklens_gui.panels.curves import stretches
 from tracklens_gui.panels.figures import CHOICE
-from tracklens_gui.theme import Scheme, colours, series_colour, theme
+from tracklens_gui.panels.ink import part_colour
+from tracklens_gui.theme import Scheme, colours, theme
 
 PANELS = [
     "parts",
@@ -61,7 +62,7 @@ def test_every_panel_draws_in_both_themes_and_a_part_keeps_its_colour(tracked, d
         assert panel.message == "", name
         assert shows(panel, colours().base), name
         if name in ("parts", "particles", "feature", "target_map", "confidence"):
-            assert shows(panel, series_colour(1)), name
+            assert shows(panel, part_colour(0)), name
 
 
 def test_a_panel_without_data_says_why_and_who_supplies_it(window, drawn, dock, settle):
@@ -72,7 +73,7 @@ def test_a_panel_without_data_says_why_and_who_supplies_it(window, drawn, dock, 
     press(window, "T")
     settle()
     reason, suppliers = dock("mask", 5).message.splitlines()
-    assert reason == "matcher gave none here."
+    assert reason == "matcher has no data for this panel."
     assert "scripted" in suppliers
     assert "matcher" not in suppliers
     assert [lane.name for lane in dock("confidence").lanes] == ["box"]
@@ -159,11 +160,11 @@ def test_a_redetection_shows_in_the_panel_and_on_the_canvas_on_its_own_frame_onl
 
 def test_parts_on_the_canvas_can_be_switched_on_and_clicked(window, tracked, dock, settle):
     parts = dock("parts", 5)
-    assert not shows(window.canvas, series_colour(1))
+    assert not shows(window.canvas, part_colour(0))
     for name in ("parts", "response", "mask", "particles"):
         window.table.trigger(f"overlay_{name}")
     settle()
-    assert shows(window.canvas, series_colour(1))
+    assert shows(window.canvas, part_colour(0))
     QTest.mouseClick(window.canvas, LEFT, NO_KEYS, on_canvas(window, BOX.x + 10, BOX.y + 22).toPoint())
     assert parts.feed.selected_part == 1
 
