@@ -7,8 +7,6 @@ from typing import NamedTuple
 class Cues(NamedTuple):
     peak: float
     """The logarithm of the correlation filter's peak."""
-    quality: float
-    """The logarithm of the score over its recent mean, at most 0."""
     doubt: float
     """How far the score has fallen short of its mean over the last few dozen frames."""
     contrast: float
@@ -19,8 +17,8 @@ class Cues(NamedTuple):
     """The logarithm of 1 + the frames since the target was last seen."""
 
 
-WEIGHTS = Cues(peak=1.5, quality=1.0, doubt=-5.0, contrast=2.0, mismatch=-3.0, missing=-1.0)
-BIAS = 4.5
+WEIGHTS = Cues(peak=1.57, doubt=-2.15, contrast=3.78, mismatch=-7.8, missing=-0.12)
+BIAS = 5.33
 
 
 def chance(cues: Cues) -> float:

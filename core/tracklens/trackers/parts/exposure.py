@@ -20,7 +20,7 @@ class Exposure:
         low, middle, high = np.sort(self._last / now)[len(now) // 4 :: len(now) // 4].tolist()
         self._last = now
         # The gain fades, so that the models come to learn the new light and errors cannot pile up.
-        self.gain **= 0.99
+        self.gain **= 0.998
         if low > 1.05 or high < 1 / 1.05:
             self.gain = min(max(self.gain * middle, 0.2), 8)
 

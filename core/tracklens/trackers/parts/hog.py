@@ -12,10 +12,20 @@ HOG_CHANNELS = 3 * DIRECTIONS + 1
 
 def hog(grey: Bytes, tiles: int = 1) -> Floats:
     """Features of `tiles` equal images, one above the other: tiles x rows x columns x HOG_CHANNELS."""
-    dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    dx, dy = _gradients(grey)
     shape = (tiles, -1, grey.shape[1])
     magnitude, angle = (np.asarray(a, np.float32).reshape(shape) for a in cv2.cartToPolar(dx, dy))
     return _normalise(_vote(magnitude, angle))
+
+
+@kernel
+def _gradients(grey: Bytes) -> tuple[Floats, Floats]:
+    dx, dy = np.zeros(grey.shape, np.float32), np.zeros(grey.shape, np.float32)
+    for y in range(grey.shape[0] - 2):
+        for x in range(grey.shape[1] - 2):
+            dx[y + 1, x + 1] = np.float32(grey[y + 1, x + 2]) - np.float32(grey[y + 1, x])
+            dy[y + 1, x + 1] = np.float32(grey[y + 2, x + 1]) - np.float32(grey[y, x + 1])
+    return dx, dy
 
 
 @kernel

@@ -164,12 +164,25 @@ def _describe(sums: Floats, region: Floats) -> Floats:
 
 @kernel
 def _distances(sums: Floats, model: Floats, regions: Floats) -> Floats:
-    out = np.empty(len(regions), np.float32)
+    """`_describe` and the L1 norm in one loop, since this runs for every particle."""
+    out, columns = np.empty(len(regions), np.float32), np.empty((GRID, 2), np.uint32)
     for i in range(len(regions)):
-        seen, wanted = _describe(sums, regions[i]).ravel(), model.ravel()
+        for k in range(GRID):
+            columns[k, 0], columns[k, 1] = _span(regions[i, 0], regions[i, 2], k, GRID, sums.shape[1] - 1)
         total = np.float32(0)
-        for k in range(len(seen)):
-            total += abs(seen[k] - wanted[k])
+        for row in range(GRID):
+            top, bottom = _span(regions[i, 1], regions[i, 3], row, GRID, sums.shape[0] - 1)
+            for k in range(GRID):
+                left, right = columns[k, 0], columns[k, 1]
+                scale = np.float32(1) / np.float32((bottom - top) * (right - left))
+                for c in range(CHANNELS):
+                    seen = (
+                        sums[bottom, right, c]
+                        - sums[bottom, left, c]
+                        - sums[top, right, c]
+                        + sums[top, left, c]
+                    )
+                    total += abs(seen * scale - model[row, k, c])
         out[i] = total / (2 * LAYERS * GRID * GRID)
     return out
 

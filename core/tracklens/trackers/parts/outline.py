@@ -27,6 +27,8 @@ class Outline:
 
     def reshape(self, sighting: Sighting, box: Box) -> Box:
         """The box to go on tracking with."""
+        if not self._fitness:
+            return box
         blob, purity = _blob_near(sighting, box)
         outline = Box.around(*blob.center, blob.w * self._style[0], blob.h * self._style[1])
         # A strong correlation peak means a rigid target, whose box is right already.

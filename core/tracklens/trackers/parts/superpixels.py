@@ -71,6 +71,7 @@ def _slic(planes: Floats, rows: int, columns: int, compactness: float, iteration
             labels[y, x] = int(y / step_y) * columns + int(x / step_x)
     nearest = np.empty((height, width), np.float32)
     for _ in range(iterations):
+        before = labels.copy()
         sums = np.zeros((rows * columns, 6), np.float32)
         for y in range(height):
             for x in range(width):
@@ -96,6 +97,8 @@ def _slic(planes: Floats, rows: int, columns: int, compactness: float, iteration
                     cost = d0 * d0 + np.float32(4) * (d1 * d1 + d2 * d2) + stiffness * (dx * dx + dy * dy)
                     if cost < nearest[row, column]:
                         nearest[row, column], labels[row, column] = cost, k
+        if np.count_nonzero(labels != before) < labels.size // 50:
+            break
     return labels
 
 

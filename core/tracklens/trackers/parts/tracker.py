@@ -40,7 +40,7 @@ class PartsTracker(Tracker[PartsParameters]):
         self._parts = Constellation(frame, box, self.parameters, self._exposure)
         self._whole = WholeTarget(frame, box, self._exposure, self.parameters.colour)
         self._size = SizeFilter(frame, box, self._exposure)
-        self._seeker = Seeker(self._whole.colours, self._exposure)
+        self._seeker = Seeker(self._whole, self._exposure)
         first = self._whole.search(frame, box)
         self._outline = Outline(first, box)
         # No later frame matches as well as the one that was learnt from.
@@ -55,7 +55,7 @@ class PartsTracker(Tracker[PartsParameters]):
         if not self.parameters.whole_target:
             return self._follow_by_parts_alone(frame)
         sighting, redetected = self._find(frame)
-        quality = self._quality(sighting)
+        quality = sighting.score / self._expected_score
         proposal = sighting.box if quality >= MOVE else self._box
         self._parts.observe(frame, proposal)
         # Hidden parts raise the bar, so that an occluder of the target's shape is not taken for it.
@@ -66,8 +66,11 @@ class PartsTracker(Tracker[PartsParameters]):
         else:
             self._missing_for += 1
         self._box = bounded(proposal, frame)
-        self._doubt += 0.05 * (max(1 - quality, 0) - self._doubt)
-        confidence = chance(self._cues(sighting, quality))
+        if self.parameters.recovery:
+            self._seeker.watch(frame, self._box, not self._missing_for, SEEN * self._expected_score)
+        # What was found elsewhere may be something else, however well it scores.
+        self._doubt += (0.3 if redetected else 0.05) * (max(1 - quality, redetected) - self._doubt)
+        confidence = chance(self._cues(sighting))
         return self._step(bounded(self._outline.shown(self._box), frame), confidence, sighting, redetected)
 
     def _follow_by_parts_alone(self, frame: Frame) -> Step:
@@ -82,18 +85,16 @@ class PartsTracker(Tracker[PartsParameters]):
     def _find(self, frame: Frame) -> tuple[Sighting, bool]:
         """The best sighting, and whether it came from searching elsewhere."""
         near = self._whole.search(frame, self._box)
-        if self.parameters.recovery and (self._missing_for or self._quality(near) < SEEK):
-            glimpse = self._whole.search(frame, self._seeker.next_place(frame, self._box, self._missing_for))
-            if glimpse.score > 1.1 * near.score and self._quality(glimpse) > SEEK:
-                # A window scores its centre fairly, and the rest too low.
-                centred = self._whole.search(frame, glimpse.box)
-                if centred.score > 1.2 * near.score and self._quality(centred) > ACCEPT:
-                    return centred, True
+        if self.parameters.recovery and (self._missing_for or near.score < SEEK * self._expected_score):
+            least_score = max(ACCEPT * self._expected_score, 1.2 * near.score)
+            if found := self._seeker.seek(frame, self._box, self._missing_for, least_score):
+                return found, True
         return near, False
 
-    def _quality(self, sighting: Sighting) -> float:
+    @property
+    def _expected_score(self) -> float:
         # A target may come back looking different, so the bar sinks a little while it is away.
-        return sighting.score / (self._usual_score * max(0.998**self._missing_for, 0.8))
+        return self._usual_score * max(0.998**self._missing_for, 0.8)
 
     def _fit_and_learn(self, frame: Frame, sighting: Sighting, box: Box) -> Box:
         # What is hidden or beyond the frame's edge must not become the target.
@@ -112,10 +113,9 @@ class PartsTracker(Tracker[PartsParameters]):
         self._usual_score = max(self._usual_score + rate * (sighting.score - self._usual_score), 0.02)
         return box
 
-    def _cues(self, sighting: Sighting, quality: float) -> Cues:
+    def _cues(self, sighting: Sighting) -> Cues:
         return Cues(
             peak=math.log(max(sighting.peak, 0.02)),
-            quality=math.log(min(max(quality, 0.05), 1)),
             doubt=self._doubt,
             contrast=sighting.fill[0] - sighting.fill[1],
             mismatch=self._parts.mean_distance,
