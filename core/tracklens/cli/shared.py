@@ -15,6 +15,7 @@ from tracklens.trackers.parameters import Parameters
 from tracklens.trackers.registry import DEFAULT_TRACKER, tracker_names, tracker_spec
 from tracklens.trackers.spec import TrackerSpec
 
+_BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_noinv_fmt}]"
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -65,7 +66,7 @@ def progress_bar() -> Iterator[Progress]:
 
     def show(what: str, done: int, total: int | None) -> None:
         nonlocal bar
-        if bar is None or bar.desc != what or done < bar.n:
+        if bar is None or bar.desc != what or done < bar.n or (total and not bar.total):
             if bar is not None:
                 bar.close()
             bar = _new_bar(what, done, total)
@@ -87,6 +88,7 @@ def _new_bar(what: str, done: int, total: int | None) -> Any:
         initial=done,
         total=total,
         unit="",
+        bar_format=_BAR if total else None,
         unit_scale=(total or 0) >= 1_000_000,
         leave=False,
         dynamic_ncols=True,
