@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
 
 from tracklens.project import LABELS, Run
 from tracklens_gui.debugger.contenders import Contender, Contest, hold_contest
@@ -96,6 +96,10 @@ class Compare(Page):
                     trial.colour,
                     rise=-10,
                 )
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ParentChange and isinstance(dock := self.parent(), QDockWidget):
+            dock.visibilityChanged.connect(self._session.overlay_changed)
 
     def refresh(self) -> None:
         self.refresher.request()

@@ -137,7 +137,7 @@ class PartsFigure:
         labels = cv2.medianBlur(_enlarged(self.record.superpixels, cv2.INTER_NEAREST), 5)
         shades = np.full((256, 4), (0, 0, 0, 110), np.uint8)
         shades[[part.superpixel for part in self.record.parts]] = 0
-        veil = shades.view(np.uint32)[:, 0][labels]
+        veil = shades.view(np.uint32)[:, 0].take(labels.astype(np.intp))
         borders = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
         veil[borders] = np.array([255, 255, 255, 130], np.uint8).view(np.uint32)[0]
         return as_image(veil[..., None].view(np.uint8))

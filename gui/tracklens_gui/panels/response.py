@@ -67,7 +67,8 @@ class MaskPanel(PicturePanel):
         shape = outline(record.mask, record.region)
         view = snapshot.seen[Record.MASK].box
         if not shape.isEmpty():
-            view = _enclosing(view, Box(*shape.boundingRect().getRect()))
+            bounds = shape.boundingRect()
+            view = _enclosing(view, Box(bounds.x(), bounds.y(), bounds.width(), bounds.height()))
         return Content(view.scaled(1.5), lambda painter: paint_mask(painter, shape), readings)
 
 

@@ -121,3 +121,9 @@ def test_errors_are_plotted_against_the_true_track_that_overlaps_the_object(draw
     assert overlap.lines[2].values[5] == pytest.approx(1 / 3)
     assert distance.lines[2].values.tolist() == list(range(0, 20, 2))
     assert table(compare.listing)[2][3] == "9.0 px"
+
+
+def test_the_canvas_is_painted_again_when_the_trials_go_out_of_view(drawn, compare, dock, qtbot):
+    with qtbot.waitSignal(drawn.overlay_changed):
+        dock("timeline")
+    assert not compare.on_screen
