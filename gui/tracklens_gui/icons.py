@@ -61,7 +61,7 @@ class _Engine(QIconEngine):
         return _Engine(self._name)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        ink = colours().text
+        ink = "white" if mode == QIcon.Mode.Selected else colours().text
         if mode == QIcon.Mode.Disabled:
             ink = blend(ink, colours().window, 0.65).name()
         return picture(self._name, ink, min(size.width(), size.height()))
@@ -93,6 +93,7 @@ def swatch(colour: str) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
+        painter.fillRect(6, 6, 36, 36, QColor("white"))  # A rim, for when its row is selected.
         painter.fillRect(9, 9, 30, 30, QColor(colour))
     chip = QIcon(pixmap)
     chip.addPixmap(pixmap, QIcon.Mode.Selected)  # Qt would tint it.

@@ -8,12 +8,15 @@ from PySide6.QtCore import QObject, Signal
 
 from tracklens.diagnostics import EventKind
 from tracklens.errors import ModelUnavailableError
+from tracklens.labelling.follow import FollowJob
 from tracklens.labelling.job import Job, Observer, Outcome, Pace
 from tracklens.project import LABELS, Run
 from tracklens.trackers.protocol import Step
 from tracklens_gui.tasks import Task, Tasks
 
 PACES = {Pace.FLAT_OUT: "Flat out", Pace.VIDEO_SPEED: "Video speed", Pace.ONE_FRAME: "Frame by frame"}
+_MOST_OF_A_KIND = 2
+"""Jobs at once, of the watched and of the others. More would only share the same cores."""
 
 
 class _Watchers(Observer):
@@ -137,19 +140,24 @@ class Jobs(QObject):
             self.entries.remove(entry)
 
     def _schedule(self) -> None:
-        for background in (False, True):
-            kind = [entry for entry in self.active if entry.background == background]
-            waiting = [entry for entry in kind if not entry.task]
-            # Trials go in turn, but the latest correction is the one that the user is looking at.
-            for entry in reversed(waiting) if background else waiting:
-                if sum(bool(each.task) for each in kind) < _most_at_once(entry.job):
-                    entry.task = self._tasks.run(
-                        entry.job.run,
-                        partial(self._halt, entry),
-                        failed=partial(self._fail, entry),
-                        cancelled=partial(self._halt_cancelled, entry),
-                    )
+        waiting = [entry for entry in self.active if not entry.task]
+        watched = [entry for entry in waiting if not entry.background]
+        # Watched runs go in turn, but the latest correction is the one that the user is looking at.
+        for entry in (*watched, *(entry for entry in reversed(waiting) if entry.background)):
+            if self._has_room_for(entry):
+                entry.task = self._tasks.run(
+                    entry.job.run,
+                    partial(self._halt, entry),
+                    failed=partial(self._fail, entry),
+                    cancelled=partial(self._halt_cancelled, entry),
+                )
         self.changed.emit()
+
+    def _has_room_for(self, entry: Entry) -> bool:
+        running = [other for other in self.entries if other.task]
+        if _holds_much_memory(entry.job) and any(_holds_much_memory(other.job) for other in running):
+            return False
+        return sum(other.background == entry.background for other in running) < _MOST_OF_A_KIND
 
     def _halt(self, entry: Entry, outcome: Outcome) -> None:
         entry.task, entry.paused = None, outcome is Outcome.PAUSED
@@ -171,6 +179,7 @@ class Jobs(QObject):
             self._tasks.show_error(error)
 
 
-def _most_at_once(job: Job) -> int:
-    """Of each kind, watched or not. Each job holds decoded frames, and all share the same cores."""
-    return 2 if job.video.width * job.video.height <= 1920 * 1080 else 1
+def _holds_much_memory(job: Job) -> bool:
+    """Reading backward keeps a whole group of pictures decoded."""
+    reads_backward = not isinstance(job, FollowJob) or job.backward
+    return reads_backward and job.video.width * job.video.height > 1280 * 720

@@ -89,7 +89,7 @@ def test_split_swap_merge_end_and_delete(window, session, project):
     click(dialog(window), "Swap")
     assert project.layer().extent(2) == range(10, 11)
     press(window, "M")
-    click(dialog(window), "Merge")
+    QTest.keyClick(dialog(window).focusWidget(), Qt.Key.Key_Return)
     assert (list(project.tracks), len(project.rows(1)), session.selected) == ([1], 21, 1)
     press(window, "Shift+O")
     assert project.row(1, 12).visibility is Visibility.OUTSIDE

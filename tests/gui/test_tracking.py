@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 
 from support.clips import moving_clip
-from support.window import MATCHER, Matcher, answer, dialogs, draw, pick_file, press, wait_until
+from support.window import (
+    MATCHER,
+    Matcher,
+    answer,
+    dialogs,
+    draw,
+    pick_file,
+    press,
+    wait_until,
+    wait_until_idle,
+)
 from tracklens import Parameters
 from tracklens.errors import ModelUnavailableError
 from tracklens.project import Source, Visibility
@@ -216,14 +226,13 @@ def test_chosen_weights_reach_every_tracker_that_takes_them_and_are_remembered(w
     assert window.session.overrides("siamfc") == {}
 
 
-def test_the_sample_shows_a_newcomer_the_way(window, settle):
+def test_the_sample_shows_a_newcomer_the_way(make_window, monkeypatch, tmp_path):
+    monkeypatch.setenv("TRACKLENS_CACHE", str(tmp_path))
+    window = make_window()
     window.session.choose_tracker("matcher")
     window.table.trigger("open_sample")
-    settle()
+    wait_until_idle(window)
     assert "cat" in window.hints.label.text()
     window.table.trigger("show_me")
     wait_until(lambda: window.session.frame > 2)
-    press(window, "Esc")
-    settle()
-    assert window.session.row.box.iou(sample_boxes()[window.session.frame]) > 0.7
-    press(window, "Del")
+    assert window.session.project.row(1, 2).box.iou(sample_boxes()[2]) > 0.7

@@ -34,8 +34,18 @@ def test_no_two_actions_share_an_id_or_a_key(window):
 def test_the_keys_follow_cvat(window):
     keys = {key: row.id for row in window.table.rows for key in row.keys}
     expected = {
-        **{"D": "previous", "F": "next", "C": "back_10", "V": "on_10", "E": "previous_key", "R": "next_key"},
-        **{"N": "new", "K": "key", "O": "outside", "Q": "occluded", "M": "merge", "Alt+M": "split"},
+        "D": "previous",
+        "F": "next",
+        "C": "back_10",
+        "V": "on_10",
+        "E": "previous_key",
+        "R": "next_key",
+        "N": "new",
+        "K": "key",
+        "O": "outside",
+        "Q": "occluded",
+        "M": "merge",
+        "Alt+M": "split",
     }
     assert keys.items() >= expected.items()
     assert keys.keys() >= {"Tab", "Return", "Space", "Esc", "T", "Shift+T"}
@@ -86,8 +96,8 @@ def test_f6_takes_the_keyboard_round_the_panels(window, session, qtbot):
     while not window.canvas.hasFocus():
         visited.append(window.focusWidget())
         qtbot.keyClick(window.focusWidget(), Qt.Key.Key_F6)
-        assert len(visited) < 20
-    assert {window.objects, window.timeline} <= set(visited)
+        assert len(visited) < 30
+    assert {window.objects, window.details.findChild(QComboBox), window.timeline} <= set(visited)
 
 
 @pytest.mark.parametrize(("action", "expected"), [("theme_dark", DARK), ("theme_light", LIGHT)])

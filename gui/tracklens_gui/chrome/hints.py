@@ -71,6 +71,12 @@ def _for_object(session: Session, track: Track) -> str:
             "has no box" if row is None else "was lost" if row.visibility is Visibility.LOST else "is outside"
         )
         return f"{name} {state} on this frame. Drag to give it a box here, or press N for a new object."
+    if (
+        (paused := session.jobs.paused)
+        and paused.job.frame == session.frame
+        and track.id in paused.job.tracks
+    ):
+        return "The run is paused here. P resumes it. Or correct the box, and T goes on from there."
     if not row.is_key:
         return "Correct the box, and the frames beside it are redone. Tab goes to the most doubtful frame."
     layer = session.require_project().layer()

@@ -5,7 +5,15 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QByteArray, QObject, QSize, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QApplication,
+    QDockWidget,
+    QMainWindow,
+    QTabBar,
+    QTabWidget,
+    QWidget,
+)
 
 from tracklens_gui.actions import Action
 from tracklens_gui.contribution import Dock, Place
@@ -163,10 +171,11 @@ class Layout(QObject):
     def _focus_next(self) -> None:
         """Tab belongs to the review queue, so this is the keyboard's way from the canvas to the panels."""
         in_view = [dock.widget() for dock in self.docks.values() if not dock.visibleRegion().isEmpty()]
-        areas = [area for area in (self._window.centralWidget(), *in_view) if area and _first_field(area)]
-        focus = QApplication.focusWidget()
-        here = next((index for index, area in enumerate(areas) if focus and area.isAncestorOf(focus)), -1)
-        if areas and (field := _first_field(areas[(here + 1) % len(areas)])):
+        areas, focus = filter(None, (self._window.centralWidget(), *in_view)), QApplication.focusWidget()
+        groups = [group for area in areas for group in _focus_groups(area)]
+        here = next((index for index, group in enumerate(groups) if focus in group), -1)
+        if groups:
+            field = groups[(here + 1) % len(groups)][0]
             field.activateWindow()
             field.setFocus(Qt.FocusReason.TabFocusReason)
 
@@ -187,13 +196,12 @@ def _size_of(area: Area, window: QWidget, share: float) -> tuple[int, int]:
     }[area]
 
 
-def _first_field(area: QWidget) -> QWidget | None:
-    fields = (area, *area.findChildren(QWidget))
-    return next(
-        (
-            each
-            for each in fields
-            if each.isVisible() and each.isEnabled() and each.focusPolicy() & Qt.FocusPolicy.TabFocus
-        ),
-        None,
-    )
+def _focus_groups(area: QWidget) -> list[list[QWidget]]:
+    """Each list or view, which may keep Tab for itself, and then the fields that Tab leads through."""
+    usable = (each for each in (area, *area.findChildren(QWidget)) if each.isVisible() and each.isEnabled())
+    fields = [
+        each for each in usable if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
+    ]
+    views = [each for each in fields if isinstance(each, QAbstractScrollArea)]
+    groups: list[list[QWidget]] = [[view] for view in views]
+    return [group for group in (*groups, [each for each in fields if each not in views]) if group]

@@ -39,11 +39,12 @@ class ObjectChooser(QDialog):
         choices.setCurrentRow(0)
         choices.itemDoubleClicked.connect(self.accept)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        go = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         for widget in (plain_label(prompt, wrap=True), choices, buttons):
             layout.addWidget(widget)
+        go.setDefault(True)
         self.resize(380, 300)
         self.accepted.connect(explaining(session.window, lambda: chosen(others[choices.currentRow()])))
