@@ -70,7 +70,9 @@ def labellings(draw):
             name: Series.of((frame, draw(st.none() | values)) for frame in frames)
             for name, values in attributes.items()
         }
-        tracks.append(Track(id, draw(names), series=series))
+        tracks.append(
+            Track(id, draw(names), series={name: each for name, each in series.items() if each.frames})
+        )
         ids += [id] * len(frames)
         every_row += [make_rows(frame, *by_frame[frame]) for frame in frames]
     return Annotations.build(ids, np.concatenate(every_row), tracks, footage=FOOTAGE)
@@ -96,7 +98,7 @@ def held(annotations, holds):
 
 
 @pytest.mark.parametrize("format", format_names())
-@settings(derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
 @given(labels=labellings(), target=st.sampled_from(["out", "out.zip"]))
 def test_a_round_trip(format, labels, target):
     spec = format_spec(format)
