@@ -67,13 +67,23 @@ class Cursor:
                     return first
             entry, stride = entry - stride, stride * 2
             self._source_used = True
-        if self._source_used:
-            source = self._open()
-        self._pictures = self._decode(source, enumerate(source.packets()), 0)
+        self._pictures = self._decode(*self._rewound(source), 0)
         if first := next(self._pictures, None):
             return first
         check_unchanged(self._path, self._fingerprint)
         raise VideoError(f"Frame {frame} of {self._path.name} cannot be decoded.")
+
+    def _rewound(self, source: Source) -> tuple[Source, Iterator[tuple[int, Packet]]]:
+        """The packets from the file's first on."""
+        if self._source_used:
+            # A new decoder is always right, but the old one's memory lasts while any of its pictures does.
+            clean_start = source.codec.name in ("h264", "hevc") and not (
+                source.is_stream or self._index.damaged
+            )
+            if clean_start and (packets := self._packets_from(source, 0)):
+                return source, packets
+            source = self._open()
+        return source, enumerate(source.packets())
 
     def _packets_from(self, source: Source, key: int) -> Iterator[tuple[int, Packet]] | None:
         """Numbered packets from packet `key` on. Seeks land roughly, so each landing is identified."""

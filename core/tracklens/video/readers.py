@@ -15,6 +15,7 @@ from tracklens.video.read_ahead import ReadAhead
 
 _SHORTEST_BLOCK = 16
 _LONGEST_STEP = 10
+_PIXELS_BETWEEN_TRIMS = 60_000_000
 
 
 class Run:
@@ -26,7 +27,8 @@ class Run:
 
     def __init__(self, cursor: Cursor, index: FrameIndex, frames: Sequence[int], capacity: int) -> None:
         self._cursor = cursor
-        if frames[0] <= frames[-1]:
+        self._falling, self._pixels_taken = frames[0] > frames[-1], 0
+        if not self._falling:
             self._ahead = ReadAhead(cursor.read, frames, depth=2)
         else:
             longest_gop = int(np.diff(index.entries, append=len(index)).max())
@@ -34,7 +36,13 @@ class Run:
             self._ahead = ReadAhead(cursor.read, _in_blocks(frames, index, max(1, depth - 2)), depth)
 
     def take(self, frame: int) -> av.VideoFrame:
-        return self._ahead.take(frame)
+        picture = self._ahead.take(frame)
+        if self._falling:  # Pictures that stay this long leave the heap full of holes.
+            self._pixels_taken += picture.width * picture.height
+            if self._pixels_taken > _PIXELS_BETWEEN_TRIMS:
+                self._pixels_taken = 0
+                _give_memory_back()
+        return picture
 
     def close(self) -> None:
         self._cursor.close()
