@@ -31,6 +31,7 @@ class Constellation:
         self._crop = Box(0, 0, *self._crop_size)
         self._inner = self._crop.scaled(1 / SURROUNDINGS)
         self.events: list[Event] = []
+        self._unselected_for = 0
         self._look(frame, box)
         self._start_parts()
 

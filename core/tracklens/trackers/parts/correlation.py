@@ -65,7 +65,7 @@ def _separable(down: ArrayLike, across: ArrayLike) -> Floats:
 
 def _covered(cells: int, extent: float) -> ArrayLike:
     """How much of each cell lies within the middle `extent` of a line of `cells`."""
-    return np.clip(extent / 2 + 0.5 - np.abs(np.arange(cells) - (cells - 1) / 2), 0, 1)
+    return np.asarray(np.clip(extent / 2 + 0.5 - np.abs(np.arange(cells) - (cells - 1) / 2), 0, 1))
 
 
 @kernel

@@ -72,7 +72,7 @@ def _squared_bin_gaps() -> Floats:
 def _soft_votes() -> Floats:
     """Level x bin. Each level is shared by its two nearest bins."""
     places = np.linspace(0, BINS - 1, 256)
-    return np.maximum(0, 1 - np.abs(places[:, None] - np.arange(BINS))).astype(np.float32)
+    return np.asarray(np.maximum(0, 1 - np.abs(places[:, None] - np.arange(BINS))), np.float32)
 
 
 @kernel
@@ -107,7 +107,7 @@ def _weigh(histograms: Floats, weights: Floats, grey: Bytes) -> Floats:
             level, total = grey[y, x], np.float32(0)
             for b in range(INTENSITY_BINS):
                 total += weights[level, b] * histograms[y, x, b]
-            out[y, x] = min(total, 1)
+            out[y, x] = min(float(total), 1.0)
     return out
 
 

@@ -41,7 +41,8 @@ class Superpixels:
 
     def means(self, values: Floats) -> Floats:
         """Each superpixel's mean of `values`, which is height x width x channels."""
-        return _sum_by_label(self.labels, values, self.count) / np.maximum(self.areas, 1)[:, None]
+        sums = _sum_by_label(self.labels, values, self.count)
+        return np.asarray(sums / np.maximum(self.areas, 1)[:, None])
 
     def regions(self) -> Floats:
         """The rectangle with each superpixel's centre and spread: centre x, centre y, width, height."""

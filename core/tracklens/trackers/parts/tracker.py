@@ -50,6 +50,7 @@ class PartsTracker(Tracker[PartsParameters]):
         self._doubt = 0.0
 
     def follow(self, frame: Frame) -> Step:
+        self._box = bounded(self._box, frame)  # The frame may be smaller than the last.
         if self.parameters.exposure:
             self._exposure.update(frame)
         if not self.parameters.whole_target:

@@ -107,7 +107,7 @@ class WholeTarget:
         return Box.around(*box.center, box.w * CELLS / self._size[0], box.h * CELLS / self._size[1])
 
     def _features(self, image: Frame, probability: Floats) -> Floats:
-        gradients = hog(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))[0]
+        gradients = hog(np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8))[0]
         means, likely = (
             cv2.resize(a, (CELLS, CELLS), interpolation=cv2.INTER_AREA) for a in (image, probability)
         )
@@ -126,7 +126,7 @@ class WholeTarget:
             np.asarray(cv2.blur(evidence, size), np.float32) for size in (self._inner, self._outer)
         )
         share = self._inner[0] * self._inner[1] / (self._outer[0] * self._outer[1])
-        return inside, (both - share * inside) / (1 - share)
+        return inside, np.asarray((both - share * inside) / (1 - share))
 
     def _colour_response(self, inside: Floats, around: Floats) -> Floats:
         """Colour counts for as much as it has lately set the target apart."""

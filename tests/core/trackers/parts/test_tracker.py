@@ -176,3 +176,10 @@ def test_parts_are_flagged_as_a_real_occluder_passes(shared, name, box, hidden, 
         steps = follow(islice(video, 140), box)
     assert np.mean([bool(flagged(steps[index])) for index in hidden]) > 0.9
     assert np.mean([len(flagged(steps[index])) for index in clear]) < 0.4
+
+
+def test_survives_a_frame_that_shrinks_away_from_the_box():
+    frames, _ = moving_frames(4, (640, 360))
+    steps = follow([frames[0], *(frame[:40, :60] for frame in frames[1:])], Box(600, 320, 10, 10))
+    assert steps[-1].box.is_valid
+    assert steps[-1].confidence < 0.5
