@@ -20,7 +20,7 @@ SUMMARY = "summary.json"
 
 def as_saved(boxes: Floats, origin: int) -> Floats:
     """The boxes in the convention of their sequence's ground truth, with zeros where there is none."""
-    return np.round(np.nan_to_num(boxes + np.array([origin, origin, 0, 0], np.float64)), 6)
+    return np.asarray(np.nan_to_num(boxes + np.array([origin, origin, 0, 0])).round(6), np.float64)
 
 
 @dataclass(frozen=True)
