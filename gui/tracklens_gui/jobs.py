@@ -37,7 +37,7 @@ class Entry:
     job: Job
     title: str
     background: bool
-    retry: Callable[[], object] | None
+    retry: Callable[[str], object] | None
     task: Task | None = None
     """None while it waits its turn, or is paused."""
     paused: bool = False
@@ -86,12 +86,12 @@ class Jobs(QObject):
         title: str,
         *,
         background: bool = False,
-        retry: Callable[[], object] | None = None,
+        retry: Callable[[str], object] | None = None,
         pace: Pace | None = None,
     ) -> Entry:
         """Run `job`. The playhead follows it, at the chosen pace, unless it is in the `background`.
 
-        `retry` makes and starts it afresh, should its model be missing.
+        `retry` makes and starts it afresh with the tracker that it is given, should a model be missing.
         """
         if job.layer == LABELS:
             self.drop_paused(job.tracks)

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import platformdirs
 from PySide6.QtCore import QSettings
+
+from tracklens.project.places import data_folder
 
 T = TypeVar("T")
 
@@ -14,8 +15,8 @@ RECENT_LIMIT = 8
 
 
 def own_folder() -> Path:
-    """For preferences and the log: `TRACKLENS_HOME` or the user's own."""
-    folder = Path(os.environ.get("TRACKLENS_HOME") or platformdirs.user_data_path("tracklens"))
+    """For the preferences and the log."""
+    folder = data_folder()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

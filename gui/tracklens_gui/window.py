@@ -44,7 +44,7 @@ class Window(QMainWindow):
             Playback(session),
             Trackers(session),
         )
-        self.tracking = Tracking(session, self.trackers, self.canvas.pointer)
+        self.tracking = Tracking(session, self.canvas.pointer)
         corrections = Corrections(session, self.tracking)
         self.editing = Editing(session, self.canvas.pointer, corrections)
         self._follower = Follower(session)

@@ -69,7 +69,7 @@ def project_path_for(video: str | os.PathLike[str] | Video) -> Path:
 
 def spare_path_for(video: Path) -> Path:
     """Where the project goes when the video's folder is read-only. Its folder is made."""
-    folder = _data_folder() / "projects" / _digest(video)
+    folder = data_folder() / "projects" / _digest(video)
     folder.mkdir(parents=True, exist_ok=True)
     return folder / _beside(video).name
 
@@ -90,12 +90,13 @@ def _beside(video: Path) -> Path:
 
 
 def _pointer(video: Path) -> Path:
-    return _data_folder() / "places" / _digest(video)
+    return data_folder() / "places" / _digest(video)
 
 
 def _digest(video: Path) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(video))).hexdigest()[:20]
 
 
-def _data_folder() -> Path:
+def data_folder() -> Path:
+    """For what tracklens keeps for the user: `TRACKLENS_HOME`, or the system's place. It may not exist."""
     return Path(os.environ.get("TRACKLENS_HOME") or platformdirs.user_data_path("tracklens"))

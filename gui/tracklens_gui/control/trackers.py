@@ -11,7 +11,7 @@ from tracklens.labelling.job import Pace
 from tracklens.trackers.registry import tracker_specs
 from tracklens.trackers.spec import TrackerSpec
 from tracklens_gui.actions import Action
-from tracklens_gui.jobs import PACES
+from tracklens_gui.jobs import PACES, Entry
 from tracklens_gui.messages import ask, choose_file, choose_folder
 from tracklens_gui.session import Session
 
@@ -26,6 +26,7 @@ def spec_text(spec: TrackerSpec) -> str:
 class Trackers:
     def __init__(self, session: Session) -> None:
         self._session = session
+        session.jobs.model_missing.connect(self._offer_ways_out)
 
     def rows(self) -> list[Action]:
         row = partial(Action, menu="Track/Tracker", group=70)
@@ -81,17 +82,20 @@ class Trackers:
         self._session.jobs.set_pace(pace)
         self._session.setup_changed.emit()
 
-    def offer_ways_out(self, error: ModelUnavailableError, retry: Callable[[], object] | None) -> None:
+    def _offer_ways_out(self, entry: Entry, error: ModelUnavailableError) -> None:
         """Say why the model cannot be had. The tracker changes only if the user says so."""
+
+        def retry(tracker: str = entry.job.setup.spec.name) -> None:
+            if entry.retry:
+                entry.retry(tracker)
 
         def switch() -> None:
             self.choose(_OFFLINE_TRACKER)
-            if retry:
-                retry()
+            retry(_OFFLINE_TRACKER)
 
-        choices: dict[str, Callable[[], object]] = {"Try again": retry} if retry else {}
+        choices: dict[str, Callable[[], object]] = {"Try again": retry} if entry.retry else {}
         choices["Choose a folder…"] = partial(self._ask_folder, retry)
-        if self._session.tracker != _OFFLINE_TRACKER:
+        if entry.job.setup.spec.name != _OFFLINE_TRACKER:
             choices[f"Use {_OFFLINE_TRACKER}"] = switch
         ask(self._session.window, str(error), choices, icon=QMessageBox.Icon.Warning)
 

@@ -3,7 +3,7 @@
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from tracklens.errors import InputError, ModelUnavailableError
+from tracklens.errors import InputError
 from tracklens.labelling.fill import FillJob
 from tracklens.labelling.follow import FollowJob
 from tracklens.labelling.job import Outcome, Pace, Setup
@@ -11,18 +11,17 @@ from tracklens.project import Mark
 from tracklens.trackers.registry import tracker_specs
 from tracklens_gui.actions import Action
 from tracklens_gui.canvas.pointer import Pointer
-from tracklens_gui.control.trackers import Trackers, spec_text
+from tracklens_gui.control.trackers import spec_text
 from tracklens_gui.jobs import Entry
 from tracklens_gui.session import Session
 
 
 class Tracking:
-    def __init__(self, session: Session, trackers: Trackers, pointer: Pointer) -> None:
-        self._session, self._trackers, self._pointer = session, trackers, pointer
+    def __init__(self, session: Session, pointer: Pointer) -> None:
+        self._session, self._pointer = session, pointer
         self._until: WeakKeyDictionary[FollowJob, int | None] = WeakKeyDictionary()
         """The runs that were started here, with the last frame that each was given."""
         session.jobs.halted.connect(self._explain_halt)
-        session.jobs.model_missing.connect(self._explain_model)
 
     def rows(self) -> list[Action]:
         session, jobs, follow = self._session, self._session.jobs, self.follow
@@ -152,7 +151,10 @@ class Tracking:
         if frame == (0 if backward else session.length - 1):
             raise InputError(f"This is the {'first' if backward else 'last'} frame, so track the other way.")
         job = self._new_run(tracks, frame, setup, backward, until)
-        retry = partial(self.follow, backward=backward, everyone=everyone, pace=pace)
+
+        def retry(_: str) -> None:  # By now that is the chosen tracker.
+            self.follow(backward=backward, everyone=everyone, pace=pace)
+
         jobs.start(job, f"tracking {_names(job.tracks)}", retry=retry, pace=pace)
 
     def carry_on_from(self, track: int, frame: int) -> FollowJob | None:
@@ -237,7 +239,7 @@ class Tracking:
             ends=ends,
             observer=session.jobs.observer,
         )
-        retry = partial(self._start_fill, tracks, tracker, frames, ends=ends)
+        retry = partial(self._start_fill, tracks, frames=frames, ends=ends)
         session.jobs.start(job, f"filling {_names(job.tracks)}", background=True, retry=retry)
 
     def _stop(self) -> None:
@@ -264,9 +266,6 @@ class Tracking:
             and job.frame not in (0, len(job.video) - 1)
         ):
             tell(f"The run ended at frame {job.frame}, at a box or mark of yours or where you asked.")
-
-    def _explain_model(self, entry: Entry, error: ModelUnavailableError) -> None:
-        self._trackers.offer_ways_out(error, entry.retry)
 
 
 def _names(tracks: tuple[int, ...]) -> str:

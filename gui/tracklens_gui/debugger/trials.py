@@ -1,7 +1,6 @@
 """Starts trial runs: other trackers or settings from the selected box, which leave the labels alone."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QVBoxLayout
@@ -61,7 +60,14 @@ class Trials:
         job = FollowJob(
             project, video, [track], frame, setup, until=until, trial=name, observer=session.jobs.observer
         )
-        again = partial(self._start, name, settings, track, frame, until)
+
+        def again(tracker: str) -> None:
+            values = session.overrides(tracker)  # They hold a model folder that was just chosen.
+            if tracker == settings[0]:
+                self._start(name, (tracker, {**values, **settings[1]}), track, frame, until)
+            else:
+                self._start(settings_text(tracker, values), (tracker, values), track, frame, until)
+
         session.jobs.start(job, f"Trial of {settings[0]}", background=True, retry=again)
 
     def _require_box(self) -> None:
