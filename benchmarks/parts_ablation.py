@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
-from timing import parser
+from timing import parser, report
 
 from tracklens import open_video
 from tracklens.evaluation.metrics import Errors, labelled_frames
 from tracklens.formats import find_sequences
 from tracklens.formats.discovery import Sequence
 from tracklens.trackers.parts.spec import PARTS
+from tracklens.video.sample import sample_boxes, sample_frames
 
 VARIANTS: dict[str, Mapping[str, object]] = {
     "default": {},
@@ -41,6 +42,21 @@ def main() -> None:
     print("| Variant | `otb` AUC | Flagged | `wild` AUC | Flagged |")
     for name, cells in table.items():
         print(f"| {name} | {' | '.join(cells)} |")
+    on_the_sample()
+
+
+def on_the_sample() -> None:
+    """Recovery and exposure need a target that leaves and a light that jumps, which short clips lack."""
+    truth = np.array([box or (np.nan,) * 4 for box in sample_boxes()])
+    frames, labelled = list(sample_frames()), labelled_frames(truth)
+    darkened = frames[:30] + [frame // 3 for frame in frames[30:]]
+    for name, (first, *rest) in (("recovery", frames), ("exposure", darkened)):
+        for on in (True, False):
+            tracker = PARTS.create(PARTS.parameters.parse({name: on}))
+            tracker.start(first, truth[0])
+            boxes = np.array([truth[0], *(tracker.update(frame).box for frame in rest)])
+            errors = Errors.between(truth[labelled], boxes[labelled])
+            report(f"parts on the sample: AUC with {name}={on}", errors.scores()["auc"])
 
 
 def scores(sequence: Sequence, frames: int) -> list[tuple[float, float]]:
