@@ -6,16 +6,17 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from tracklens.errors import InputError
+from tracklens.trackers.fusion.spec import FUSION
 from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import Tracker
 from tracklens.trackers.sam2.spec import SAM2
 from tracklens.trackers.siamese.spec import SIAMFC, SIAMFC_REDETECT, SINT
 from tracklens.trackers.spec import TrackerSpec
 
-DEFAULT_TRACKER = "parts"
+DEFAULT_TRACKER = FUSION.name
 ENTRY_POINT_GROUP = "tracklens.trackers"
 
-_BUILT_IN: tuple[TrackerSpec, ...] = (PARTS, SIAMFC, SINT, SIAMFC_REDETECT, SAM2)
+_BUILT_IN: tuple[TrackerSpec, ...] = (FUSION, PARTS, SIAMFC, SINT, SIAMFC_REDETECT, SAM2)
 
 
 @cache

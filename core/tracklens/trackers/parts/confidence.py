@@ -1,7 +1,8 @@
-"""The chance that a box is right. benchmarks/parts_confidence.py fits the weights on training footage."""
+"""The chance that a box is right."""
 
-import math
 from typing import NamedTuple
+
+from tracklens.trackers.calibration import logistic
 
 
 class Cues(NamedTuple):
@@ -22,5 +23,4 @@ BIAS = 5.33
 
 
 def chance(cues: Cues) -> float:
-    logit = BIAS + sum(weight * cue for weight, cue in zip(WEIGHTS, cues, strict=True))
-    return 0.5 + 0.5 * math.tanh(logit / 2)
+    return logistic(WEIGHTS, BIAS, cues)

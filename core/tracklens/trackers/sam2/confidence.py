@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
+from tracklens.trackers.calibration import logistic
 from tracklens.trackers.sam2.sighting import Candidate, Sighting
 
 
@@ -26,10 +25,10 @@ class Cues(NamedTuple):
         return cls(min(sighting.object_score, 8.0), chosen.quality, agreement, change)
 
 
-# Fitted on the training sequences; see `benchmarks/sam2_confidence.py`.
+# Fitted on the training sequences; see `benchmarks/calibrate.py`.
 WEIGHTS = Cues(object_score=0.24, quality=3.63, agreement=1.35, area_change=-0.28)
 BIAS = -2.16
 
 
 def chance(cues: Cues) -> float:
-    return 1 / (1 + math.exp(-BIAS - float(np.dot(WEIGHTS, cues))))
+    return logistic(WEIGHTS, BIAS, cues)

@@ -23,5 +23,8 @@ class BoxStyle(NamedTuple):
         return cls(Box.from_corners(*(gaps * evidence / (1 + evidence) + (0, 0, 1, 1))))
 
     def box(self, bounds: Box) -> Box:
-        x, y, w, h = self.relative
-        return Box(bounds.x + x * bounds.w, bounds.y + y * bounds.h, w * bounds.w, h * bounds.h)
+        return self.relative.placed_in(bounds)
+
+    def bounds(self, box: Box) -> Box:
+        """The inverse of `box`."""
+        return Box(0, 0, 1, 1).relative_to(self.relative).placed_in(box)

@@ -1,5 +1,6 @@
 """The trained network as trackers use it: frames and frame boxes in, arrays out."""
 
+import math
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,12 @@ class Search(NamedTuple):
     embedding: Floats
     at_4: Floats
     at_8: Floats
+
+    @property
+    def prominence(self) -> float:
+        """The logarithm of how far the first template's peak stands out. A flat target matches all alike."""
+        ranked = np.sort(self.responses[0], axis=None)
+        return math.log(ranked[-1] - ranked[len(ranked) * 7 // 8] + 0.005)
 
     def box_at(self, x: float, y: float) -> tuple[Box, float]:
         """The box head's answer, with its expected IoU, for an object near this point of the frame."""

@@ -16,7 +16,7 @@ from tracklens.trackers.siamese.layout import (
     SEARCH_SIZE,
     TEMPLATE_SIZE,
 )
-from tracklens.trackers.siamese.trunk import CHANNELS, Trunk, Depthwise
+from tracklens.trackers.siamese.trunk import CHANNELS, Depthwise, Trunk
 
 EMBEDDING_CHANNELS = 32
 TOKEN_CHANNELS = 96

@@ -48,12 +48,6 @@ def map_region(region: Box) -> Box:
     return region.scaled(RESPONSE_CELLS / (RESPONSE_CELLS - 1))
 
 
-def cell_centres(region: Box) -> tuple[Map, Map]:
-    """The frame x of each column and y of each row, shaped to broadcast over the map."""
-    steps = np.linspace(0, region.w, RESPONSE_CELLS, dtype=np.float32)
-    return region.x + steps[None], region.y + steps[:, None]
-
-
 def on_response_grid(coarse: Map) -> Map:
     """A map of the box head's cells, interpolated to the response map's."""
     halve = np.array([[0.5, 0, 0], [0, 0.5, 0]])

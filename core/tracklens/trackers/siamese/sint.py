@@ -10,6 +10,7 @@ from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.layout import search_region
 from tracklens.trackers.siamese.model import Floats, Search, SiameseModel, load_model
 from tracklens.trackers.siamese.spec import SintParameters
+from tracklens.trackers.siamese.target import Target
 
 Boxes = NDArray[np.float64]
 RIDGE_SAMPLES = 200
@@ -61,15 +62,15 @@ class BoxRegressor:
 
 class SintTracker(Tracker[SintParameters]):
     def begin(self, frame: Frame, box: Box) -> None:
-        self._model = load_model(self.parameters)
         self._box = bounded(box, frame)
-        self._template = self._model.learn(frame, self._box)
-        self._regressor = BoxRegressor(self._model, self._search(frame), self._box)
+        self._target = Target(load_model(self.parameters), frame, self._box)
+        self._regressor = BoxRegressor(self._target.model, self._target.first_search, self._box)
 
     def follow(self, frame: Frame) -> Step:
-        search, candidates = self._search(frame), radius_candidates(self._box, self.parameters)
-        described = self._model.describe(search, candidates)
-        scores = described @ self._template.descriptor
+        search = self._target.search(frame, search_region(self._box))
+        candidates = radius_candidates(self._box, self.parameters)
+        described = self._target.model.describe(search, candidates)
+        scores = described @ self._target.first.descriptor
         best = int(scores.argmax())
         winner = Box(*candidates[best].tolist())
         # The next search starts from the unrefined box, so that the regressor's errors do not add up.
@@ -83,8 +84,4 @@ class SintTracker(Tracker[SintParameters]):
         if self.diagnostics:
             record = RedetectionRecord(candidates=candidates.astype(np.float32), scores=scores, choice=box)
             seen = Diagnostics(redetection=record)
-        return Step(box, *judge(search, box), diagnostics=seen)
-
-    def _search(self, frame: Frame) -> Search:
-        first = self._template
-        return self._model.search(frame, search_region(self._box), first.kernel[None], first, first)
+        return Step(box, *judge(self._target, search, box), diagnostics=seen)

@@ -2,18 +2,21 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from tracklens.diagnostics import Record
 from tracklens.trackers.parameters import Device, Parameters, setting
 from tracklens.trackers.spec import TrackerSpec
 
 TERMS = "Its bundled weights were trained on research-only data, and are not for commercial use."
+Weights: TypeAlias = Annotated[
+    str, setting("A file made by `tracklens train`; empty for the bundled weights.")
+]
 _WINDOW = setting("Weight of the cosine window, which favours staying put; 0 switches it off.", 0, 1)
 
 
 class NetworkParameters(Parameters, frozen=True):
-    weights: Annotated[str, setting("A file made by `tracklens train`; empty for the bundled weights.")] = ""
+    weights: Weights = ""
     device: Device = "auto"
 
     def weights_file(self) -> Path:
@@ -40,7 +43,7 @@ class RedetectParameters(SiamFcParameters, frozen=True):
     window: Annotated[float, _WINDOW] = 0.0
     scale_search: Annotated[bool, setting("Search at three scales, at three times the cost.")] = False
     box_head: Annotated[bool, setting("Take the box's shape from the network's box head.")] = True
-    shape_rate: Annotated[float, setting("Share of a change of shape that a sure frame takes.", 0, 1)] = 0.5
+    shape_rate: Annotated[float, setting("Share of a change of shape that a sure frame takes.", 0, 1)] = 0.25
     redetection: Annotated[bool, setting("Let SINT choose between rival peaks.")] = True
     rival_ratio: Annotated[float, setting("A peak above this share of the main one is a rival.", 0, 1)] = 0.75
     candidates: Annotated[int, setting("Random candidates round each peak.", 1, 200)] = 12

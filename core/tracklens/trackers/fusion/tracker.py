@@ -1,0 +1,168 @@
+"""The `fusion` tracker: what happens on each frame."""
+
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from tracklens.diagnostics import Diagnostics, Event, EventKind
+from tracklens.geometry import Box, Frame, frame_box
+from tracklens.progress import Progress
+from tracklens.trackers.fusion.carrier import Carrier, Guess
+from tracklens.trackers.fusion.confidence import Cues, chance
+from tracklens.trackers.fusion.outliner import Opinion, Outliner
+from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
+from tracklens.trackers.fusion.revision import Unconfirmed
+from tracklens.trackers.fusion.spec import FusionParameters
+from tracklens.trackers.parts.spec import PARTS
+from tracklens.trackers.parts.witness import Evidence, PartsWitness
+from tracklens.trackers.protocol import State, Step, Tracker, bounded
+from tracklens.trackers.sam2.networks import load_networks
+from tracklens.trackers.sam2.search import search_region
+from tracklens.trackers.sam2.segmenter import region_around
+from tracklens.trackers.siamese import model
+
+QUIET_FRAMES, BUSY_FRAMES = 12, 2
+"""From one call of SAM 2 to the next at effort 1: while nothing raises doubt, and at the least."""
+MOMENTUM = 0.6
+SURE = 0.7
+"""Below this confidence a step is uncertain."""
+_NO_EVIDENCE = Evidence(occluded_share=0.0, match=1.0, record=None, events=())
+
+
+def prepare(parameters: FusionParameters, progress: Progress) -> None:
+    load_networks(parameters, progress)
+    model.prepare(parameters.siamese(), progress)
+    PARTS.prepare(PARTS.parameters(), progress)
+
+
+class FusionTracker(Tracker[FusionParameters]):
+    def begin(self, frame: Frame, box: Box) -> None:
+        self._box = self._last_clear = box = bounded(box, frame)
+        self._carrier = Carrier(frame, box, self.parameters)
+        self._outliner = Outliner(frame, box, self.parameters)
+        self._witness = PartsWitness()
+        self._witness.start(frame, box)
+        self._unconfirmed = Unconfirmed(box)
+        self._velocity = np.zeros(2)
+        self._doubt = 0.5
+        self._agreement = self._mask_chance = 0.9
+        self._missed = 0  # Calls in a row whose answer was not believed.
+        self._lost = False
+
+    def follow(self, frame: Frame) -> Step:
+        settings, last = self.parameters, self._box
+        expected = last.moved(*MOMENTUM * self._velocity) if settings.motion else last
+        guess = self._carrier.look(frame, bounded(expected, frame))
+        held = self._missed > 0 and not guess.faint
+        box = carried = last if held else guess.box
+        evidence = _NO_EVIDENCE
+        if settings.parts:
+            evidence = self._witness.observe(
+                frame, box, learn=guess.faint and not self._missed, record=self.diagnostics
+            )
+
+        opinion, verdict, clear = None, None, False
+        self._doubt += settings.effort * min(1 / BUSY_FRAMES, 1 / QUIET_FRAMES + self._alarm(guess, evidence))
+        if self._doubt >= 1:
+            opinion, verdict = self._consult(frame, guess, box)
+            if verdict:
+                box, guess, clear = verdict.box, verdict.guess, self._outliner.believe(opinion)
+        leapt = verdict is not None and (verdict.leapt or held)
+        self._box = bounded(box, frame)
+        self._lost = self._is_lost(frame, guess, box)
+        self._learn(frame, guess, clear)
+        self._velocity += (np.subtract(self._box.center, last.center) * (not leapt) - self._velocity) / 2
+
+        step = self._step(guess, evidence, hidden=bool(verdict and opinion and opinion.hidden))
+        revised: tuple[Step, ...] = ()
+        if verdict is None:
+            self._unconfirmed.add(step)
+        elif settings.revise:
+            revised = (
+                self._unconfirmed.after_leap(step) if leapt else self._unconfirmed.after_drift(carried, step)
+            )
+            self._unconfirmed = Unconfirmed(self._box)
+        if not self.diagnostics:
+            return replace(step, revised=revised)
+
+        happened = {EventKind.REDETECTED: leapt, EventKind.TEMPLATE_UPDATED: clear}
+        seen = Diagnostics(
+            parts=evidence.record,
+            response=guess.record(),
+            templates=self._carrier.target.mixture.record() if opinion else None,
+            mask=opinion.sighting.record(opinion.mask) if opinion else None,
+            events=(*evidence.events, *(Event(kind) for kind, did in happened.items() if did)),
+        )
+        return replace(step, revised=revised, diagnostics=seen)
+
+    def _alarm(self, guess: Guess, evidence: Evidence) -> float:
+        """The share of a call of SAM 2 that this frame's evidence asks for."""
+        moved = math.dist(guess.box.center, self._box.center) / math.sqrt(self._box.area)
+        signs = (
+            0.9 - guess.strength,
+            (guess.rival - 0.75) / 2,
+            (0.8 - self._agreement) / 2,
+            (moved - 0.15) / 2,
+            evidence.occluded_share / 10,
+        )
+        return sum(max(sign, 0) for sign in signs) if self.parameters.on_evidence else 0.0
+
+    def _consult(self, frame: Frame, guess: Guess, box: Box) -> tuple[Opinion, Verdict | None]:
+        opinion = self._ask(frame, guess, box)
+        verdict = settle(
+            frame, self._carrier, guess, box, opinion, lost=self._lost, mask_share=self.parameters.mask_share
+        )
+        self._doubt = 0
+        self._agreement += ((opinion.box.iou(box) if opinion.box else 0) - self._agreement) / 2
+        self._mask_chance = opinion.chance if verdict else 0.0
+        self._missed = 0 if verdict else self._missed + 1
+        return opinion, verdict
+
+    def _ask(self, frame: Frame, guess: Guess, box: Box) -> Opinion:
+        """SAM 2's opinion of the place that the carrier suggests, or of ever farther ones while it has none."""
+        if guess.strong:
+            return self._outliner.ask(frame, box)
+        expected = self._last_clear.centred_on(*box.center) if self._lost else box.toward(self._box, 0.5)
+        nearby = region_around(expected)
+        turn = self._missed if self.parameters.frame_search else self._missed % 2
+        region = search_region(nearby, frame_box(frame), turn)
+        opinion = self._outliner.ask(frame, expected, region)
+        if opinion.chance < DOUBTFUL and not self._missed:
+            opinion = self._outliner.ask(frame, expected, region := nearby.scaled(2))
+        # A wide look shows the target small and off centre, so a second one confirms and outlines it.
+        if region != nearby and opinion.box:
+            opinion = self._outliner.ask(frame, expected.centred_on(*opinion.box.center))
+        return opinion
+
+    def _is_lost(self, frame: Frame, guess: Guess, box: Box) -> bool:
+        if not guess.faint and box.intersection(frame_box(frame)).area < 0.4 * box.area:
+            return True
+        return self._missed > 0 and not (guess.strong if self._lost else guess.fair)
+
+    def _learn(self, frame: Frame, guess: Guess, clear: bool) -> None:
+        if clear:
+            self._last_clear = self._box
+            self._carrier.target.memorise(frame, self._box)
+        # Against SAM 2's word, only a target that looks just as usual is learnt.
+        if clear or guess.strength > (0.9 if self._missed else 0.6):
+            self._carrier.adapt(guess, self._box)
+
+    def _step(self, guess: Guess, evidence: Evidence, *, hidden: bool) -> Step:
+        occluded = evidence.occluded_share
+        confidence = chance(
+            Cues(
+                guess.quality,
+                guess.prominence,
+                guess.rival,
+                self._agreement,
+                self._mask_chance,
+                occluded,
+                self._lost,
+            )
+        )
+        if self._lost:
+            return Step(self._box, confidence, State.LOST)
+        if hidden or (occluded >= 0.5 and not guess.strong):
+            return Step(self._box, confidence, State.OCCLUDED)
+        return Step(self._box, confidence, State.TRACKING if confidence >= SURE else State.UNCERTAIN)
