@@ -50,8 +50,8 @@ def train(
 ) -> None:
     """Train the Siamese trackers' weights.
 
-    Each DATA is a folder of sequences (OTB, GOT-10k, VOT or LaSOT layout), or a folder or zip of stills with a
-    boxes.csv (image,x,y,w,h). Run the same command again to resume an interrupted run.
+    Each DATA is a folder of sequences (OTB, GOT-10k, VOT or LaSOT layout), or a folder or zip of stills
+    with a boxes.csv (image,x,y,w,h). Run the same command again to resume an interrupted run.
     """
     from tracklens.trackers.runtime import resolve_device
     from tracklens.training import loop

@@ -72,7 +72,7 @@ def warped(
 
 
 def paste(canvas: Frame, source: Frame, box: Box, dx: int, dy: int, rng: Generator) -> None:
-    """Blend a ragged, soft-edged blob that covers most of `box` from `source` onto `canvas`, moved by dx, dy."""
+    """Blend a ragged, soft blob that covers most of `box` from `source` onto `canvas`, moved by dx, dy."""
     on_canvas = Box(-dx, -dy, canvas.shape[1], canvas.shape[0])
     area = box.scaled(1.4).intersection(Box(0, 0, source.shape[1], source.shape[0])).intersection(on_canvas)
     left, top, right, bottom = map(int, area.corners)

@@ -97,7 +97,7 @@ class Carrier:
         )
 
     def adapt(self, guess: Guess, box: Box) -> None:
-        """Learn that the target was at `box` in a guess's region, and that all else there is not the target."""
+        """Learn that the target was at `box` in a guess's region, and that all else there is not it."""
         dx, dy = np.subtract(box.center, guess.region.center) * _CELLS / guess.region.w
         self._filter.learn(guess.sample, (dx, dy), FILTER_INERTIA)
         self._usual_score += USUAL_RATE * (max(guess.score, 0.5) - self._usual_score)

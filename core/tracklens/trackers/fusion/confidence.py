@@ -15,15 +15,24 @@ class Cues(NamedTuple):
     """The running IoU between the Siamese box and SAM 2's."""
     mask: float
     """SAM 2's own chance at its last call, or 0 if it was not believed."""
+    witness: float
+    """The IoU with the box of the parts."""
     occluded: float
     """The share of the parts that are flagged."""
     lost: float
 
 
 WEIGHTS = Cues(
-    quality=0.83, prominence=1.94, rival=-0.37, agreement=1.89, mask=1.15, occluded=-2.02, lost=-0.1
+    quality=0.83,
+    prominence=1.94,
+    rival=-0.37,
+    agreement=1.89,
+    mask=1.15,
+    witness=1.0,
+    occluded=-2.02,
+    lost=-0.1,
 )
-BIAS = 1.65
+BIAS = 1.0
 
 
 def chance(cues: Cues) -> float:

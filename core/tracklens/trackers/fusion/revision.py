@@ -2,8 +2,11 @@
 
 from collections import deque
 
-from tracklens.geometry import Box
-from tracklens.trackers.protocol import State, Step
+from msgspec.structs import replace
+
+from tracklens.geometry import Box, Frame
+from tracklens.trackers.fusion.witness import Testimony
+from tracklens.trackers.protocol import State, Step, bounded
 
 LONGEST_REVISION = 60
 LONGEST_BLINK = 6
@@ -14,37 +17,50 @@ class Unconfirmed:
     def __init__(self, anchor: Box) -> None:
         self._anchor = anchor
         self._steps: deque[Step] = deque(maxlen=LONGEST_REVISION)
+        self._testimonies: deque[Testimony] = deque(maxlen=LONGEST_REVISION)
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step, testimony: Testimony) -> None:
         if len(self._steps) == LONGEST_REVISION:
             self._anchor = self._steps[0].box
         self._steps.append(step)
+        self._testimonies.append(testimony)
 
-    def after_drift(self, carried: Box, now: Step) -> tuple[Step, ...]:
-        """The carrier stayed on the target, and its error grew evenly until it stood at `carried`."""
-        error, steps = now.box.relative_to(carried), list(self._steps)
+    def revise(self, frame: Frame, now: Step, carried: Box | None) -> tuple[Step, ...]:
+        """Better steps, given the answer `now` and the carrier's box there, unless it had left the target."""
+        steps = self._after_drift(carried, now) if carried else self._after_leap(now)
+        pairs = zip(steps, list(self._testimonies)[len(self._steps) - len(steps) :], strict=True)
+        self._anchor = now.box
+        self._steps.clear()
+        self._testimonies.clear()
         return tuple(
+            replace(step, box=bounded(testimony.joined(step.box), frame)) for step, testimony in pairs
+        )
+
+    def _after_drift(self, carried: Box, now: Step) -> list[Step]:
+        """The carrier's error is taken to have grown evenly."""
+        error, steps = now.box.relative_to(carried), list(self._steps)
+        return [
             Step(
                 Box(0, 0, 1, 1).toward(error, share).placed_in(step.box),
                 step.confidence + (now.confidence - step.confidence) * share / 2,
                 state,
             )
             for step, share, state in zip(steps, _shares(steps), _states(steps), strict=True)
-        )
+        ]
 
-    def after_leap(self, now: Step) -> tuple[Step, ...]:
-        """The carrier left the target. From where it grew unsure, a straight line is the better guess."""
+    def _after_leap(self, now: Step) -> list[Step]:
+        """From where the carrier grew unsure, a straight line is the better guess."""
         steps, anchor = list(self._steps), self._anchor
         while len(steps) > 1 and steps[0].state is State.TRACKING:
             anchor = steps.pop(0).box
-        return tuple(
+        return [
             Step(
                 anchor.toward(now.box, share),
                 now.confidence * min(0.6, 3 / len(steps)),
                 State.UNCERTAIN if state is State.TRACKING else state,
             )
             for share, state in zip(_shares(steps), _states(steps), strict=True)
-        )
+        ]
 
 
 def _shares(steps: list[Step]) -> list[float]:

@@ -14,8 +14,8 @@ from tracklens.trackers.fusion.outliner import Opinion, Outliner
 from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
 from tracklens.trackers.fusion.revision import Unconfirmed
 from tracklens.trackers.fusion.spec import FusionParameters
+from tracklens.trackers.fusion.witness import Testimony, Witness
 from tracklens.trackers.parts.spec import PARTS
-from tracklens.trackers.parts.witness import Evidence, PartsWitness
 from tracklens.trackers.protocol import State, Step, Tracker, bounded
 from tracklens.trackers.sam2.networks import load_networks
 from tracklens.trackers.sam2.search import search_region
@@ -27,7 +27,6 @@ QUIET_FRAMES, BUSY_FRAMES = 12, 2
 MOMENTUM = 0.6
 SURE = 0.7
 """Below this confidence a step is uncertain."""
-_NO_EVIDENCE = Evidence(occluded_share=0.0, match=1.0, record=None, events=())
 
 
 def prepare(parameters: FusionParameters, progress: Progress) -> None:
@@ -41,8 +40,7 @@ class FusionTracker(Tracker[FusionParameters]):
         self._box = self._last_clear = box = bounded(box, frame)
         self._carrier = Carrier(frame, box, self.parameters)
         self._outliner = Outliner(frame, box, self.parameters)
-        self._witness = PartsWitness()
-        self._witness.start(frame, box)
+        self._witness = Witness(frame, box) if self.parameters.parts else None
         self._unconfirmed = Unconfirmed(box)
         self._velocity = np.zeros(2)
         self._doubt = 0.5
@@ -56,14 +54,12 @@ class FusionTracker(Tracker[FusionParameters]):
         guess = self._carrier.look(frame, bounded(expected, frame))
         held = self._missed > 0 and not guess.faint
         box = carried = last if held else guess.box
-        evidence = _NO_EVIDENCE
-        if settings.parts:
-            evidence = self._witness.observe(
-                frame, box, learn=guess.faint and not self._missed, record=self.diagnostics
-            )
+        testimony = self._witness.testify(frame, self.diagnostics) if self._witness else Testimony(box)
 
         opinion, verdict, clear = None, None, False
-        self._doubt += settings.effort * min(1 / BUSY_FRAMES, 1 / QUIET_FRAMES + self._alarm(guess, evidence))
+        self._doubt += settings.effort * min(
+            1 / BUSY_FRAMES, 1 / QUIET_FRAMES + self._alarm(guess, testimony)
+        )
         if self._doubt >= 1:
             opinion, verdict = self._consult(frame, guess, box)
             if verdict:
@@ -73,30 +69,23 @@ class FusionTracker(Tracker[FusionParameters]):
         self._lost = self._is_lost(frame, guess, box)
         self._learn(frame, guess, clear)
         self._velocity += (np.subtract(self._box.center, last.center) * (not leapt) - self._velocity) / 2
+        restarted = bool(clear and self._witness and self._witness.correct(frame, testimony, self._box))
 
-        step = self._step(guess, evidence, hidden=bool(verdict and opinion and opinion.hidden))
+        step = self._step(guess, testimony, hidden=bool(verdict and opinion and opinion.hidden))
         revised: tuple[Step, ...] = ()
         if verdict is None:
-            self._unconfirmed.add(step)
+            self._unconfirmed.add(step, testimony)
         elif settings.revise:
-            revised = (
-                self._unconfirmed.after_leap(step) if leapt else self._unconfirmed.after_drift(carried, step)
-            )
-            self._unconfirmed = Unconfirmed(self._box)
-        if not self.diagnostics:
-            return replace(step, revised=revised)
+            revised = self._unconfirmed.revise(frame, step, None if leapt else carried)
+        happened = {
+            EventKind.REDETECTED: leapt,
+            EventKind.TEMPLATE_UPDATED: clear,
+            EventKind.REINITIALISED: restarted,
+        }
+        seen = self._diagnostics(guess, testimony, opinion, happened) if self.diagnostics else None
+        return replace(step, box=testimony.joined(step.box), revised=revised, diagnostics=seen)
 
-        happened = {EventKind.REDETECTED: leapt, EventKind.TEMPLATE_UPDATED: clear}
-        seen = Diagnostics(
-            parts=evidence.record,
-            response=guess.record(),
-            templates=self._carrier.target.mixture.record() if opinion else None,
-            mask=opinion.sighting.record(opinion.mask) if opinion else None,
-            events=(*evidence.events, *(Event(kind) for kind, did in happened.items() if did)),
-        )
-        return replace(step, revised=revised, diagnostics=seen)
-
-    def _alarm(self, guess: Guess, evidence: Evidence) -> float:
+    def _alarm(self, guess: Guess, testimony: Testimony) -> float:
         """The share of a call of SAM 2 that this frame's evidence asks for."""
         moved = math.dist(guess.box.center, self._box.center) / math.sqrt(self._box.area)
         signs = (
@@ -104,7 +93,7 @@ class FusionTracker(Tracker[FusionParameters]):
             (guess.rival - 0.75) / 2,
             (0.8 - self._agreement) / 2,
             (moved - 0.15) / 2,
-            evidence.occluded_share / 10,
+            testimony.occluded / 10,
         )
         return sum(max(sign, 0) for sign in signs) if self.parameters.on_evidence else 0.0
 
@@ -120,7 +109,7 @@ class FusionTracker(Tracker[FusionParameters]):
         return opinion, verdict
 
     def _ask(self, frame: Frame, guess: Guess, box: Box) -> Opinion:
-        """SAM 2's opinion of the place that the carrier suggests, or of ever farther ones while it has none."""
+        """SAM 2's opinion of the carrier's place, or of ever farther ones while the target is missed."""
         if guess.strong:
             return self._outliner.ask(frame, box)
         expected = self._last_clear.centred_on(*box.center) if self._lost else box.toward(self._box, 0.5)
@@ -148,21 +137,32 @@ class FusionTracker(Tracker[FusionParameters]):
         if clear or guess.strength > (0.9 if self._missed else 0.6):
             self._carrier.adapt(guess, self._box)
 
-    def _step(self, guess: Guess, evidence: Evidence, *, hidden: bool) -> Step:
-        occluded = evidence.occluded_share
-        confidence = chance(
-            Cues(
-                guess.quality,
-                guess.prominence,
-                guess.rival,
-                self._agreement,
-                self._mask_chance,
-                occluded,
-                self._lost,
-            )
+    def _step(self, guess: Guess, testimony: Testimony, *, hidden: bool) -> Step:
+        witnessed = testimony.box.iou(self._box) if self._witness else self._agreement
+        cues = Cues(
+            guess.quality,
+            guess.prominence,
+            guess.rival,
+            self._agreement,
+            self._mask_chance,
+            witnessed,
+            testimony.occluded,
+            self._lost,
         )
+        confidence = chance(cues)
         if self._lost:
             return Step(self._box, confidence, State.LOST)
-        if hidden or (occluded >= 0.5 and not guess.strong):
+        if hidden or (testimony.occluded >= 0.5 and not guess.strong):
             return Step(self._box, confidence, State.OCCLUDED)
         return Step(self._box, confidence, State.TRACKING if confidence >= SURE else State.UNCERTAIN)
+
+    def _diagnostics(
+        self, guess: Guess, testimony: Testimony, opinion: Opinion | None, happened: dict[EventKind, bool]
+    ) -> Diagnostics:
+        return Diagnostics(
+            parts=testimony.diagnostics.parts,
+            response=guess.record(),
+            templates=self._carrier.target.mixture.record() if opinion else None,
+            mask=opinion.sighting.record(opinion.mask) if opinion else None,
+            events=(*testimony.diagnostics.events, *(Event(kind) for kind, did in happened.items() if did)),
+        )

@@ -1,7 +1,7 @@
 """The parts together: weighing them, locating the target by them, and starting afresh."""
 
 import math
-from itertools import count
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,11 +22,13 @@ PATIENCE = 30
 class Constellation:
     """Each frame: `observe` a box, perhaps `locate` the target near it, and `learn` if it can be trusted."""
 
-    def __init__(self, frame: Frame, box: Box, parameters: PartsParameters, exposure: Exposure) -> None:
+    def __init__(
+        self, frame: Frame, box: Box, parameters: PartsParameters, exposure: Exposure, numbers: Iterator[int]
+    ) -> None:
         self.parameters = parameters
         self._exposure = exposure
         self._random = np.random.default_rng(parameters.seed)
-        self._numbers = count(1)
+        self._numbers = numbers
         self._crop_size = [round(SURROUNDINGS * side) for side in grid_size(box.w / box.h, SIZE, 4)]
         self._crop = Box(0, 0, *self._crop_size)
         self._inner = self._crop.scaled(1 / SURROUNDINGS)

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import count
 
 import numpy as np
 
@@ -35,9 +36,14 @@ LOST_AFTER = 12
 
 class PartsTracker(Tracker[PartsParameters]):
     def begin(self, frame: Frame, box: Box) -> None:
+        self._part_numbers = count(1)
+        self.restart(frame, box)
+
+    def restart(self, frame: Frame, box: Box) -> None:
+        """Learn the target afresh within a run, so that the new parts get new ids."""
         self._box = box = bounded(box, frame)
         self._exposure = Exposure(frame)
-        self._parts = Constellation(frame, box, self.parameters, self._exposure)
+        self._parts = Constellation(frame, box, self.parameters, self._exposure, self._part_numbers)
         self._whole = WholeTarget(frame, box, self._exposure, self.parameters.colour)
         self._size = SizeFilter(frame, box, self._exposure)
         self._seeker = Seeker(self._whole, self._exposure)
@@ -48,6 +54,10 @@ class PartsTracker(Tracker[PartsParameters]):
         self._first_in_frame = max(_share_in_frame(box, frame), 0.01)
         self._frames_seen = self._missing_for = 0
         self._doubt = 0.0
+
+    @property
+    def occluded_share(self) -> float:
+        return self._parts.occluded_share
 
     def follow(self, frame: Frame) -> Step:
         self._box = bounded(self._box, frame)  # The frame may be smaller than the last.

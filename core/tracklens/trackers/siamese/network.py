@@ -65,7 +65,7 @@ class SiamFcHead(nn.Module):
         return functional.normalize(self.mix(self.fine(features.at_8) + coarse).float(), dim=1)
 
     def kernels(self, embeddings: Tensor, boxes: Tensor) -> Tensor:
-        """The middle of each template's embedding, weighted so that a response is a mean cosine over the box."""
+        """The middle of each template's embedding, weighted to respond with a mean cosine over the box."""
         cells = TEMPLATE_SIZE // FINE_STRIDE
         middle = slice((cells - KERNEL_CELLS) // 2, (cells + KERNEL_CELLS) // 2)
         weights = _box_mask(boxes, cells, FINE_STRIDE)[..., middle, middle] + 0.05
@@ -103,7 +103,7 @@ class SintHead(nn.Module):
 
 
 def roi_pool(embedding: Tensor, boxes: Tensor) -> Tensor:
-    """The mean of `embedding` over each bin of each box: batch x count x bin rows x channels x bin columns."""
+    """The mean over each bin of each box: batch x count x bin rows x channels x bin columns."""
     batch, channels, rows, columns = embedding.shape
     x, y, w, h = boxes[..., None].unbind(-2)
     bins = torch.arange(ROI_BINS, device=boxes.device) / ROI_BINS
@@ -137,7 +137,7 @@ class _Attend(nn.Module):
 
 
 class BoxHead(nn.Module):
-    """Gives the target's box, and how good it is, from every cell: one pass in place of a search over scales."""
+    """Gives the target's box and its worth from every cell: one pass in place of a search over scales."""
 
     def __init__(self) -> None:
         super().__init__()

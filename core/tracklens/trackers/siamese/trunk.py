@@ -100,7 +100,7 @@ class Trunk(nn.Module):
         self.register_buffer("scale", 1 / deviation, persistent=False)
 
     def train(self, mode: bool = True) -> Self:
-        """The layers above stride 8 stay as ImageNet left them: they cost the most and have least to learn."""
+        """The layers before stride 8 stay as ImageNet left them: they cost most and have least to learn."""
         super().train(mode)
         for layers in (self.conv_stem, self.bn1, self.blocks[0], self.blocks[1]):
             layers.eval().requires_grad_(False)

@@ -1,6 +1,6 @@
-"""The parts tracker and the witness, on clips whose right answers are known."""
+"""The parts tracker, on clips whose right answers are known."""
 
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 import pytest
@@ -10,8 +10,9 @@ from support.clips import moving_frames
 from tracklens import Box, State
 from tracklens.diagnostics import EventKind
 from tracklens.geometry import crop
+from tracklens.trackers.parts.constellation import Constellation
+from tracklens.trackers.parts.exposure import Exposure
 from tracklens.trackers.parts.spec import PARTS
-from tracklens.trackers.parts.witness import PartsWitness
 from tracklens.video.sample import sample_boxes, sample_frames
 
 
@@ -141,27 +142,17 @@ def test_the_seed_moves_the_particles():
     assert one == same != other
 
 
-def test_the_witness_sees_an_occluder_and_learns_nothing_unless_asked():
-    frames, boxes = moving_frames(24)
-    cover_lower_half(frames, boxes, range(15, 24))
-    witness = PartsWitness()
-    witness.start(frames[0], boxes[0])
-    seen = [witness.observe(frames[i], boxes[i], learn=i < 12, record=i > 12) for i in range(1, 24)]
-    assert (seen[10].occluded_share, seen[10].record) == (0, None)
-    assert not any(part.updated for part in seen[12].record.parts)
-    assert 0 < seen[-1].occluded_share < 1
-    assert seen[-1].match < 0.8 * seen[10].match
-
-
 def test_parts_that_stay_hidden_in_a_trusted_box_are_replaced_after_a_wait():
     frames, boxes = moving_frames(50)
     frames[12:] = [np.full_like(frames[0], (255, 255, 0))] * 38
-    witness = PartsWitness(PARTS.parameters(exposure=False))
-    witness.start(frames[0], boxes[0])
-    seen = [witness.observe(frames[i], boxes[min(i, 11)], record=True) for i in range(1, 50)]
-    (at,) = (i for i, each in enumerate(seen) if EventKind.REINITIALISED in [e.kind for e in each.events])
-    assert at == 11 + 30
-    assert min(part.id for part in seen[at].record.parts) > max(part.id for part in seen[0].record.parts)
+    parts = Constellation(frames[0], boxes[0], PARTS.parameters(), Exposure(frames[0]), count(1))
+    first_ids, replaced_at = [part.number for part in parts.parts], []
+    for i in range(1, 50):
+        parts.observe(frames[i], boxes[min(i, 11)])
+        parts.learn()
+        replaced_at += [i for event in parts.events if event.kind is EventKind.REINITIALISED]
+    assert replaced_at == [12 + 30]
+    assert min(part.number for part in parts.parts) > max(first_ids)
 
 
 @pytest.mark.parametrize(
