@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 from PySide6.QtCore import QSettings
 
-from tracklens.project.places import data_folder
+from tracklens.files import data_folder
 
 T = TypeVar("T")
 

@@ -1,14 +1,18 @@
 """What the window is showing and what is selected. Widgets and controllers meet here."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
+import platformdirs
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from tracklens.errors import InputError
+from tracklens.files import cache_folder, data_folder
 from tracklens.geometry import Frame
 from tracklens.labelling.job import Setup
 from tracklens.project import DEFAULT_LABEL, Change, Label, Project, Row, Track, Visibility
@@ -133,6 +137,17 @@ class Session(QObject):
     def row(self) -> Row | None:
         """What the selected object has at the playhead."""
         return self.project.row(self.track.id, self.frame) if self.project and self.track else None
+
+    @property
+    def output_folder(self) -> Path:
+        """Where to suggest writing: beside the project, unless that is out of sight or read-only."""
+        path = self.project.path if self.project else None
+        if path and os.access(path.parent, os.W_OK):
+            hidden = (data_folder() / "projects", cache_folder("sample"))
+            if not any(path.is_relative_to(folder) for folder in hidden):
+                return path.parent
+        documents = platformdirs.user_documents_path()
+        return documents if documents.is_dir() else Path.home()
 
     def require_project(self) -> Project:
         if self.project is None:

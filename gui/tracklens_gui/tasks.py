@@ -148,6 +148,6 @@ class _TaskDialog(QDialog):
 
 
 def show_progress(bar: QProgressBar, done: int, total: int | None) -> None:
-    """Show `done` of `total`, which may pass Qt's 32 bits, or a busy bar where the total is unknown."""
-    bar.setMaximum(_BAR_STEPS if total else 0)
+    """Show `done` of `total`, which may pass Qt's 32 bits, or a busy bar until there is a share to show."""
+    bar.setMaximum(_BAR_STEPS if total and done else 0)
     bar.setValue(min(done * _BAR_STEPS // total, _BAR_STEPS) if total else 0)

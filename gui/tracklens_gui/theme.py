@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from tracklens.palette import series_hex
 
-_CONFIDENCE = ("#c8321e", "#f0a23c", "#f2e394", "#7fb8d8", "#3b82c4")
+_CONFIDENCE = ("#c8321e", "#e06c1e", "#dba010", "#6fa8cf", "#3b82c4")
 
 
 class Scheme(StrEnum):
@@ -98,7 +98,7 @@ def series_colour(index: int) -> QColor:
 
 
 def confidence_colour(confidence: float) -> QColor:
-    """Red at 0, through yellow, to blue at 1."""
+    """Red at 0, through amber, to blue at 1. Every shade shows on light and dark."""
     position = min(max(confidence, 0.0), 1.0) * (len(_CONFIDENCE) - 1)
     index = min(int(position), len(_CONFIDENCE) - 2)
     return blend(_CONFIDENCE[index], _CONFIDENCE[index + 1], position - index)

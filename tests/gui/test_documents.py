@@ -8,7 +8,7 @@ from PySide6.QtGui import QDropEvent
 from support.clips import frame_number, numbered_clip
 from support.window import LEFT, NO_KEYS, answer, dialogs, draw, pick_file, press, wait_until_idle
 from tracklens import Box
-from tracklens.project import open_project
+from tracklens.project import open_project, store
 
 BOX = Box(40, 20, 50, 40)
 
@@ -109,6 +109,25 @@ def test_another_video_under_the_same_name_is_noticed(window, labelled, settle, 
     assert list(window.session.project.tracks) == tracks
     assert (window.session.video is None) == (choice == "Go on")
     assert len(list(tmp_path.glob("*.tracklens"))) == 1
+
+
+def test_footage_in_a_read_only_folder_says_where_its_labels_go_and_exports_within_sight(
+    window, session, monkeypatch, tmp_path
+):
+    assert session.output_folder == tmp_path
+    # Permissions do not stop a superuser, so the folder refuses by way of SQLite.
+    connect = store._connect
+    monkeypatch.setattr(
+        store,
+        "_connect",
+        lambda at, mode="rw", **more: connect(at, "ro" if at.parent == tmp_path else mode, **more),
+    )
+    notices = []
+    session.notice.connect(notices.append)
+    draw(window, BOX)
+    assert notices == [f"The labels are kept in {session.project.path}"] == [window.hints.label.text()]
+    assert session.project.path.is_relative_to(tmp_path / "home")
+    assert not session.output_folder.is_relative_to(tmp_path)
 
 
 def test_a_second_window_may_only_look(window, labelled, make_window, settle):

@@ -195,7 +195,7 @@ def needing_model(window, truth, monkeypatch):
 
 def test_a_download_shows_its_size_and_progress_and_can_be_cancelled(window, needing_model, settle):
     needing_model(fetch_for_ever)
-    wait_until(lambda: window.hints.label.text() == "Downloading SAM 2 (156 MB): 25%")
+    wait_until(lambda: window.hints.label.text().startswith("Downloading SAM 2 (156 MB): 25%"))
     press(window, "Esc")
     settle()
     assert (tracked(window), dialogs(window)) == ([], [])
@@ -236,3 +236,4 @@ def test_the_sample_shows_a_newcomer_the_way(make_window, monkeypatch, tmp_path)
     window.table.trigger("show_me")
     wait_until(lambda: window.session.frame > 2)
     assert window.session.project.row(1, 2).box.iou(sample_boxes()[2]) > 0.7
+    assert not window.session.output_folder.is_relative_to(tmp_path)

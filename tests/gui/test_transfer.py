@@ -44,7 +44,7 @@ def bring(window, session):
 def test_the_default_export_is_everything_beside_the_video(window, export, settle, tmp_path):
     for again in (False, True):
         chooser = export()
-        assert planned(chooser) == "18 boxes will be written.\nNothing is lost."
+        assert planned(chooser) == "18 boxes will be written.\nThis format keeps everything."
         QTest.keyClick(chooser.target, Qt.Key.Key_Return)
         if again:
             assert "already there" in answer(window, "Replace")

@@ -236,10 +236,8 @@ class Canvas(QWidget):
         seen = layer.find(track.id, row.frame, -1, Mark.BOX)
         if seen is not None and (last := layer.row(track.id, seen)) and last.box:
             rect = self.viewport.to_widget(last.box)
-            painter.setOpacity(0.6)
             paint_outline(painter, rect, track_colour(track), Qt.PenStyle.DotLine, 1)
-            paint_tag(painter, rect, f"#{track.id} lost; last seen on frame {seen}", track_colour(track))
-            painter.setOpacity(1)
+            paint_tag(painter, rect, f"#{track.id} lost; last seen on frame {seen}", QColor(colours().base))
 
     def _paint_drag(self, painter: QPainter, drag: Drag, box: Box) -> None:
         session = self._session

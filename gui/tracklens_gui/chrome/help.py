@@ -21,7 +21,7 @@ _MOUSE = {
     "Drag in a lane": "Select frames",
     "Right click": "Commands for the object",
 }
-_COLUMNS = 3
+_COLUMN_WIDTH = 340
 
 
 def help_rows(window: QWidget, all_rows: Callable[[], Sequence[Action]]) -> list[Action]:
@@ -57,14 +57,14 @@ class KeySheet(QDialog):
             sections[menu] = {
                 _keys([row for row in listed if row.text == name]): name.rstrip("…") for name in names
             }
+        self.resize(QSize(1100, 600).boundedTo(self.screen().availableSize() * 0.92))
         text = QTextBrowser()
-        text.setHtml(_sheet(sections))
+        text.setHtml(_sheet(sections, max(self.width() // _COLUMN_WIDTH, 1)))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         layout.addWidget(text)
         layout.addWidget(buttons)
-        self.resize(QSize(1100, 600).boundedTo(self.screen().availableSize() * 0.92))
 
 
 def _keys(rows: Sequence[Action]) -> str:
@@ -76,8 +76,8 @@ def _keys(rows: Sequence[Action]) -> str:
     )
 
 
-def _sheet(sections: dict[str, dict[str, str]]) -> str:
-    columns: list[list[str]] = [[] for _ in range(_COLUMNS)]
+def _sheet(sections: dict[str, dict[str, str]], count: int) -> str:
+    columns: list[list[str]] = [[] for _ in range(count)]
     for title, keys in sections.items():
         lines = [f'<tr><td colspan="2" style="padding-top: 8px"><b>{title}</b></td></tr>']
         for key, text in keys.items():

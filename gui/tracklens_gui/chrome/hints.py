@@ -44,7 +44,8 @@ def next_step(session: Session, tool: Tool, sample_is_open: bool) -> Hint:
     for entry in jobs.active:
         if entry.task and not entry.job.steps and entry.task.status[0]:
             what, done, total = entry.task.status
-            return Hint(f"{what}: {done / total:.0%}" if total else f"{what}…", "stop", "Cancel")
+            state = f"{what}: {done / total:.0%}." if total and done else f"{what}…"
+            return Hint(f"{state} Tracking then starts by itself.", "stop", "Cancel")
     if any(not entry.task and not entry.background for entry in jobs.active):
         return Hint("That run starts when an earlier one ends. You can go on working; Esc stops them all.")
     if any(not entry.background for entry in jobs.active):

@@ -39,6 +39,8 @@ class Layout(QObject):
         self._window, self._session, self._rows = window, session, docks
         self._in_use = False
         self._grown: dict[str, tuple[QDockWidget, int]] = {}
+        self._announce = QTimer(self, singleShot=True)  # Once for all the docks that open together.
+        self._announce.timeout.connect(session.actions_changed)
         self.docks = {row.id: self._build(row) for row in docks}
         window.setDockNestingEnabled(True)
         window.setAnimated(False)
@@ -116,7 +118,7 @@ class Layout(QObject):
             QTimer.singleShot(
                 0, self, lambda: self._window.resizeDocks([front], [height], Qt.Orientation.Vertical)
             )
-        self._session.actions_changed.emit()
+        self._announce.start()
 
     def _style_tabs(self) -> None:
         """Flat, low tabs. Qt makes tab bars as it needs them, and a window-wide sheet slows painting."""

@@ -39,8 +39,9 @@ class StatusBar(QStatusBar):
         self._timer.timeout.connect(self._show_activity)
         for signal in (session.frame_changed, session.selection_changed, session.opened):
             signal.connect(self._show_position)
-        for signal in (session.jobs.changed, session.opened):
-            signal.connect(self._show_activity)
+        session.jobs.changed.connect(self._show_activity)
+        # Not at once: the bar would paint the whole new window in the middle of opening.
+        session.opened.connect(self._timer.start)
         for signal in (session.labels_changed, session.opened, session.actions_changed):
             signal.connect(self._show_saved)
 

@@ -32,6 +32,8 @@ class Documents(QObject):
         self._remember_soon = QTimer(self, singleShot=True, interval=_REMEMBER_MS)
         self._remember_soon.timeout.connect(self._remember_place)
         session.frame_changed.connect(self._remember_soon.start)
+        self._expected_path: Path | None = None
+        session.labels_changed.connect(self._tell_if_stored_elsewhere)
 
     def open(self, path: Path, *, read_only: bool = False, afresh: Path | None = None) -> None:
         """`afresh` is a project file to set aside first."""
@@ -126,6 +128,7 @@ class Documents(QObject):
         if session.indexing:
             session.indexing.cancel()
         session.indexing = self._index(opened.project, opened.video) if opened and opened.video else None
+        self._expected_path = opened.project.path if opened else None
         session.load(*((opened.project, opened.video, opened.image) if opened else (None, None, None)))
         if project and project is not session.project:
             self._closer.submit(project.close)
@@ -157,6 +160,12 @@ class Documents(QObject):
             session.tasks.show_error(error)
 
         return session.tasks.run(work, done, failed=failed)
+
+    def _tell_if_stored_elsewhere(self) -> None:
+        """The first edit moves a project out of a read-only folder."""
+        if (project := self._session.project) and project.path != self._expected_path:
+            self._expected_path = project.path
+            self._session.notice.emit(f"The labels are kept in {project.path}")
 
     def _remember_place(self) -> None:
         session = self._session

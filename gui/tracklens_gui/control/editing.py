@@ -164,7 +164,7 @@ class Editing:
         self.place(self._session.selected, self._session.frame, box)
 
     def _box(self) -> Box | None:
-        return self._session.row.box if self._session.row else None
+        return row.box if (row := self._session.row) else None
 
     def _undo_name(self) -> str:
         return (self._session.project and self._session.project.undo_name) or ""

@@ -97,7 +97,7 @@ class Trackers:
         choices["Choose a folder…"] = partial(self._ask_folder, retry)
         if entry.job.setup.spec.name != _OFFLINE_TRACKER:
             choices[f"Use {_OFFLINE_TRACKER}"] = switch
-        ask(self._session.window, str(error), choices, icon=QMessageBox.Icon.Warning)
+        ask(self._session.window, str(error).replace("\n", "\n\n"), choices, icon=QMessageBox.Icon.Warning)
 
     def _is_chosen(self, name: str) -> bool:
         return self._session.tracker == name

@@ -33,6 +33,7 @@ class Compare(Page):
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
         columns = {"Run": "", "Frames": "000,000", "IoU": "0.00", "Error": "000.0 px"}
         self.listing = Listing("Runs", columns, _cells, swatch=lambda each: each.colour, tip=_tip)
+        self.listing.setToolTip("The labels and each trial. Click one to turn every panel to it")
         self.side_by_side, self.accuracy = SideBySidePanel(feed), AccuracyPanel(feed)
         self.provenance = plain_label(muted=True)
         self.provenance.setMinimumWidth(1)

@@ -34,7 +34,7 @@ class EventLog(Page):
         self._subject: object = None
         self._middle = 0
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
-        self.listing = Listing("Events", {"Frame": "0000000", "Event": ""}, _cells, swatch=_swatch)
+        self.listing = Listing("Events", {"Frame": "00000000", "Event": ""}, _cells, swatch=_swatch, tip=_tip)
         self.listing.setToolTip(plain_tip("What happened in the selected object's runs. Click to go there."))
         self._empty = plain_label("No events. Track an object to fill this log.", muted=True, wrap=True)
         buttons = QHBoxLayout()
@@ -109,7 +109,11 @@ class EventLog(Page):
 
 
 def _cells(logged: Logged) -> tuple[str, str]:
-    return str(logged.frame), event_text(logged.event) + (" (backward)" if logged.backward else "")
+    return f"{logged.frame}{' ←' * logged.backward}", event_text(logged.event)
+
+
+def _tip(logged: Logged) -> str:
+    return f"Frame {logged.frame}: {event_text(logged.event)}{', tracking backward' * logged.backward}"
 
 
 def _swatch(logged: Logged) -> QColor:

@@ -28,7 +28,9 @@ def make_fields(parameters: type[Parameters], edited: Callable[[str, object], ob
     """`edited` gets a parameter's name and value as it is typed, since a click on Track ends no editing."""
     struct = inspect.type_info(parameters)
     assert isinstance(struct, inspect.StructType)
-    return [_field(field, edited) for field in struct.fields]
+    inherited = {name for base in parameters.__bases__ for name in getattr(base, "__struct_fields__", ())}
+    own_first = sorted(struct.fields, key=lambda field: field.name in inherited)
+    return [_field(field, edited) for field in own_first]
 
 
 def _field(field: inspect.Field, edited: Callable[[str, object], object]) -> Field:

@@ -82,6 +82,7 @@ class TrialDialog(QDialog):
         self._settings: dict[str, Settings] = {}
         self.choices = QListWidget()
         self.choices.setAccessibleName("Trackers and settings")
+        self.choices.setToolTip("Tick the trackers and presets to compare")
         for tracker, spec in tracker_specs().items():
             offered = {
                 tracker if name == DEFAULTS else f"{tracker}: {name}": values

@@ -82,6 +82,7 @@ class ObjectList(QTableView):
         self._model = _Model(session, self)
         self.setModel(self._model)
         self.setAccessibleName("Objects")
+        self.setToolTip("Click an object to select it; right-click for its commands")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setShowGrid(False)
         self.setWordWrap(False)

@@ -141,8 +141,8 @@ class ConfidencePanel(TimePanel):
 class ApcePanel(TimePanel):
     title = "APCE"
     tip = (
-        "How sharp the response's peak is (average peak-to-correlation energy). The template learns only "
-        "above the gate. Click to go to a frame; the wheel zooms."
+        "How sharp the response's peak is (average peak-to-correlation energy). Where there is a gate, the "
+        "template learns only above it. Click to go to a frame; the wheel zooms."
     )
     _MARKS = ((EventKind.TEMPLATE_UPDATED, "updated"), (EventKind.REDETECTED, "re-det."))
 
@@ -155,7 +155,8 @@ class ApcePanel(TimePanel):
             Line(steps["frame"], steps["apce"], solid, steps["span"]),
             Line(steps["frame"], steps["apce_gate"], dashed, steps["span"]),
         ]
-        legend = [Key(dashed, "gate"), Key("▮", "template updated"), Key("▲", "re-detected")]
+        legend = [Key(dashed, "gate")] if np.isfinite(steps["apce_gate"]).any() else []
+        legend += [Key("▮", "template updated"), Key("▲", "re-detected")]
         self.show_lanes([Lane("APCE", lines, round_up(steps["apce"].max()))], legend, 2 * _MARK_ROW)
         return ""
 

@@ -156,7 +156,7 @@ class Feed(QObject):
 
     def suggested_path(self, name: str) -> Path:
         video = self.session.video
-        return video.path.with_name(f"{video.path.stem}-{name}") if video else Path(name)
+        return self.session.output_folder / (f"{video.path.stem}-{name}" if video else name)
 
     def ask_table(self) -> None:
         suggestion = self.suggested_path(f"diagnostics-{self.session.require_track().id}.csv")
@@ -241,6 +241,7 @@ class Feed(QObject):
     def _put_away(self) -> None:
         if not self.session.jobs.running:
             self.session.tasks.run(lambda _: self.cache.close())
+            self._gatherer = Gatherer(self.cache)  # It may hold a fill's first pass in place of its second.
             self.subject_changed.emit()
 
     def _reset(self) -> None:

@@ -19,6 +19,10 @@ _NOTHING = Queue([], 0, 0, 0)
 _REST_MS = 2000
 _NEXT_TIP = "Go to the worst frame of the worst span that you have not yet passed over"
 _ACCEPT_TIP = "Accept the boxes of the span at the playhead as right. Lost frames become outside"
+_ADVICE = (
+    "Correct the box, or press Enter to accept.",
+    "Draw its box if you see it, or press Enter to mark it outside.",
+)
 _SHORT_REASONS = {
     Reason.PICKED_UP: "picked up",
     Reason.LOW_CONFIDENCE: "unsure",
@@ -40,6 +44,7 @@ class ReviewQueue(Page):
         self.refresher = Refresher(session, self._plan, self._show, _REST_MS)
         columns = {"Object": "#000", "Frames": "0000-0000", "Why": ""}
         self.listing = Listing("Doubtful spans", columns, _cells, swatch=self._swatch, tip=self._describe)
+        self.listing.setToolTip("The spans most worth checking, worst first. Click one to go there")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumHeight(6)
         self.progress.setAccessibleName("Review progress")
@@ -127,7 +132,7 @@ class ReviewQueue(Page):
         self._current = doubt
         self._passed.append(doubt)
         self._mark_current()
-        session.notice.emit(f"{self._describe(doubt)}. Correct the box, or press Enter to accept.")
+        session.notice.emit(f"{self._describe(doubt)}. {_ADVICE[doubt.reason is Reason.LOST]}")
 
     def _accept_here(self) -> None:
         session = self._session

@@ -39,7 +39,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         project = session.require_project()
         footage = project.video_path or project.path or Path("labels")
         self._stem, self._suggested = Path(footage.name.removesuffix(SUFFIX)).stem, ""
-        self._folder = (project.path or footage).absolute().parent
+        self._folder = session.output_folder
 
         self.format = tipped(QComboBox(), "The format of the tool that the labels are for")
         for name, title in (formats.format_titles() | {MP4: "MP4 video with the boxes drawn"}).items():
@@ -93,12 +93,9 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         return lambda _: formats.Export(sources, target, name, options)
 
     def describe(self, plan: "formats.Export") -> tuple[str, list[str]]:
-        running = [
-            "Tracking is still running. Its newest boxes are not included."
-        ] * self.session.jobs.running
-        return f"{counted(plan.boxes, 'box')} will be written.", [*running, *plan.notes] or [
-            "Nothing is lost."
-        ]
+        notes = ["Tracking is still running. Its newest boxes are not included."] * self.session.jobs.running
+        notes += plan.notes
+        return f"{counted(plan.boxes, 'box')} will be written.", notes or ["This format keeps everything."]
 
     def confirm(self) -> None:
         if self._target.is_file():

@@ -51,8 +51,10 @@ def test_the_editor_has_an_input_with_help_for_every_parameter_of_every_tracker(
     assert editor.fields["drift"].help == "Pixels to the right on each frame. From 0 to 5. Default: 0.0."
     for name in tracker_names():
         drawn.choose_tracker(name)
-        assert tuple(editor.fields) == tracker_spec(name).parameters.__struct_fields__
+        assert set(editor.fields) == set(tracker_spec(name).parameters.__struct_fields__)
         assert drawn.overrides(name) == {}
+    drawn.choose_tracker("fusion")
+    assert next(iter(editor.fields)) == "effort"
 
 
 def test_edits_reach_the_next_run_and_a_bad_value_is_refused(window, drawn, dock, settle):

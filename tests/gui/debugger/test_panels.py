@@ -1,4 +1,5 @@
 import csv
+import threading
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
@@ -10,7 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from support.clips import frame_number
 from support.records import BOX, OCCLUDED, REDETECTED
-from support.window import LEFT, NO_KEYS, answer, on_canvas, pick_file, press
+from support.window import LEFT, NO_KEYS, answer, on_canvas, pick_file, press, wait_until
+from tracklens.labelling.job import Observer
 from tracklens_gui.panels.curves import stretches
 from tracklens_gui.panels.figures import CHOICE
 from tracklens_gui.panels.ink import part_colour
@@ -190,6 +192,25 @@ def test_a_fill_shows_either_pass(window, drawn, dock, settle):
     assert "scripted · frame 8" in readings(dock("parts", 8))
     window.table.trigger("backward_pass")
     assert "scripted · as of 10 · backward" in readings(dock("mask"))
+
+
+def test_the_curves_of_a_refill_end_up_as_those_of_the_chosen_pass(window, tracked, dock, settle):
+    class BetweenPasses(Observer):
+        def stepped(self, run, frame, step, backward):
+            if not backward and frame == 1:
+                seen.wait(30)
+
+    def backward_frames():
+        steps = panel.feed.snapshot.curves.steps
+        return steps["frame"][steps["span"] % 2 == 1].tolist()
+
+    seen, panel = threading.Event(), dock("confidence", 20)
+    tracked.jobs.watchers.insert(0, BetweenPasses())
+    window.editing.adjust(BOX.moved(3, 0))
+    wait_until(lambda: backward_frames() == list(range(1, 20)))
+    seen.set()
+    settle()
+    assert backward_frames() == []
 
 
 def test_a_panel_exports_as_png_and_as_svg_with_real_text(window, tracked, dock, settle, tmp_path):
