@@ -19,7 +19,7 @@ _NAMES = ", ".join(formats.format_names())
 @click.argument(
     "inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
 )
-@click.argument("output", type=click.Path(path_type=Path))
+@click.argument("output", type=click.Path())
 @click.option(
     "--video",
     metavar="SOURCE",
@@ -58,7 +58,7 @@ _NAMES = ", ".join(formats.format_names())
 )
 def convert(
     inputs: tuple[Path, ...],
-    output: Path,
+    output: str,
     video: Path | None,
     source_format: str | None,
     format: str | None,

@@ -4,7 +4,7 @@ import re
 
 import click
 
-from tracklens.project.rows import MAX_FRAMES
+from tracklens.video.base import MAX_FRAMES
 
 
 def parse_range(ctx: click.Context, option: click.Parameter, text: str | None) -> range | None:

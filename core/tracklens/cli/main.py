@@ -1,7 +1,10 @@
 """The `tracklens` command. It imports a subcommand only to run it, so that `--help` answers at once."""
 
 import logging
+import signal
 import sys
+import threading
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -96,3 +99,7 @@ def main(ctx: click.Context) -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     if ctx.invoked_subcommand is None:
         ctx.invoke(window)
+    elif ctx.invoked_subcommand in COMMANDS and threading.current_thread() is threading.main_thread():
+        # Asked to end, as by a job scheduler, a command tidies up and keeps its work, as on Ctrl+C.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        ctx.call_on_close(partial(signal.signal, signal.SIGTERM, before))

@@ -1,6 +1,7 @@
 """Options and progress bars that several commands use."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -61,37 +62,41 @@ def choose_tracker(
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A `Progress` that draws a bar on a terminal. In a log it writes a line for long steps only."""
+    """A `Progress` that draws a bar for each step that takes a while. In a log it is redrawn rarely."""
+    delay, interval = (0.3, 0.1) if sys.stderr.isatty() else (2, 10)
     bar: Any = None
+    step, reached, began = ("", False), 0, 0.0
+
+    def close() -> None:
+        nonlocal bar
+        if bar is not None:
+            bar.close()
+        bar = None
 
     def show(what: str, done: int, total: int | None) -> None:
-        nonlocal bar
-        if bar is None or bar.desc != what or done < bar.n or (total and not bar.total):
-            if bar is not None:
-                bar.close()
-            bar = _new_bar(what, done, total)
-        bar.total = total
-        bar.update(done - bar.n)
+        nonlocal bar, step, reached, began
+        if step != (what, bool(total)) or done < reached:
+            close()
+            step, began = (what, bool(total)), time.monotonic()
+        reached = done
+        if bar is not None:
+            bar.total = total
+            bar.update(done - bar.n)
+        elif time.monotonic() - began >= delay:  # With tqdm's own delay, a warning leaves the bar behind.
+            bar = tqdm(
+                desc=what,
+                initial=done,
+                total=total,
+                unit="",
+                bar_format=_BAR if total else None,
+                unit_scale=(total or 0) >= 1_000_000,
+                leave=False,
+                dynamic_ncols=True,
+                mininterval=interval,
+            )
 
     try:
         with logging_redirect_tqdm():
             yield show
     finally:
-        if bar is not None:
-            bar.close()
-
-
-def _new_bar(what: str, done: int, total: int | None) -> Any:
-    on_terminal = sys.stderr.isatty()
-    return tqdm(
-        desc=what,
-        initial=done,
-        total=total,
-        unit="",
-        bar_format=_BAR if total else None,
-        unit_scale=(total or 0) >= 1_000_000,
-        leave=False,
-        dynamic_ncols=True,
-        delay=0.3 if on_terminal else 2,
-        mininterval=0.1 if on_terminal else 10,
-    )
+        close()

@@ -1,7 +1,6 @@
 """`tracklens track`: from key boxes to a finished file, without the window."""
 
 import logging
-import os
 import re
 import uuid
 from contextlib import suppress
@@ -62,7 +61,7 @@ def _parse_box(ctx: click.Context, option: click.Parameter, text: str | None) ->
     "--out",
     metavar="FILE",
     required=True,
-    type=click.Path(path_type=Path),
+    type=click.Path(),
     help="The file or folder to write. A .tracklens project is written as it goes, and added to.",
 )
 @click.option(
@@ -78,7 +77,7 @@ def track(
     tracker: str | None,
     preset: str | None,
     settings: dict[str, str],
-    out: Path,
+    out: str,
     format: str | None,
 ) -> None:
     """Follow objects through SOURCE, a video or an image folder, and write their boxes.
@@ -90,14 +89,14 @@ def track(
         raise click.UsageError("Give either --box X,Y,W,H or --keys FILE.")
     if keys and frame is not None:
         raise click.UsageError("--frame goes with --box. Key boxes name their own frames.")
-    if keys and out.exists() and out.samefile(keys):
+    if keys and Path(out).exists() and keys.samefile(out):
         raise click.UsageError("--out is the file of key boxes. Choose another name.")
     if frames and frame is not None and frame not in frames:
         raise click.UsageError(
             f"--frame {frame} lies outside --range, which stops just before its second number."
         )
     into_project = is_project_path(out) and format is None
-    format = None if into_project else formats.format_for_target(out, format)
+    format = None if into_project else formats.format_for_target(Path(out), format)
     setup = Setup(*choose_tracker(tracker, preset, settings))
 
     with open_video(source) as video, progress_bar() as progress:
@@ -109,7 +108,7 @@ def track(
         elif keys:
             given = _read_keys(keys, keys_format, video, progress)
         if into_project:
-            labels = _track_into_project(video, given, setup, frames, out, progress)
+            labels = _track_into_project(video, given, setup, frames, Path(out), progress)
         else:
             labels = _track_and_export(video, given, setup, frames, out, format, progress)
     lost = int((labels.rows["visibility"] == Visibility.LOST).sum())
@@ -144,15 +143,12 @@ def _track_and_export(
     keys: Annotations,
     setup: Setup,
     frames: range | None,
-    out: Path,
+    out: str,
     format: str | None,
     progress: Progress,
 ) -> Annotations:
     # What would make the export fail is found out before the tracking, not after it.
     formats.Export([formats.Imported(replace(keys, footage=footage_of(video)), video.path)], out, format)
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{out} cannot be written: {folder} is read-only, or is no folder.")
     project = Project.in_memory()
     try:
         labels = track_keys(video, keys, setup, frames, project, progress=progress)
@@ -160,7 +156,7 @@ def _track_and_export(
         for note in formats.write_annotations(labels, out, format, video.path, options, progress):
             _log.warning("%s", note)
     except BaseException:
-        _rescue(project, out)
+        _rescue(project, Path(out))
         raise
     return labels
 

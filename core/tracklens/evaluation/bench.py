@@ -147,7 +147,7 @@ class Bench:
         self.out.mkdir(parents=True, exist_ok=True)
         for path, text in texts.items():
             with replacing(path) as draft:
-                draft.write_text(text, encoding="utf-8")
+                draft.write_text(text, encoding="utf-8", errors="replace")
 
     def _folder(self, name: str) -> ResultFolder:
         return ResultFolder(self.out / name if len(self.setups) > 1 else self.out)

@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from tracklens.project import AttributeKind, Label, Rows, Series, Track, Value, has_box
 
-from .inputs import MOST_COLUMNS
-from .problems import FormatError
+from .inputs import check_attributes
 
 Column: TypeAlias = NDArray[np.object_]
 """A Python value for each row; None where there is none."""
 
-MOST_VALUES = 100_000_000
 PREFIX = "attribute:"
 """Sets an attribute apart from a field of the format that has the same name."""
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e-?\d+)?", re.ASCII)
@@ -37,11 +35,7 @@ class SparseColumns:
         column[1].append(value)
 
     def dense(self, rows: int) -> dict[str, Column]:
-        if len(self._columns) > MOST_COLUMNS or len(self._columns) * rows > MOST_VALUES:
-            raise FormatError(
-                f"The file has {len(self._columns):,} attributes on {rows:,} boxes. The limits are "
-                f"{MOST_COLUMNS:,} attributes, and {MOST_VALUES:,} for attributes times boxes."
-            )
+        check_attributes("The file", len(self._columns), rows)
         columns = {name: np.full(rows, None, object) for name in self._columns}
         for name, (indices, values) in self._columns.items():
             columns[name][indices] = np.fromiter(values, object, len(values))

@@ -54,6 +54,11 @@ class Clip:
         return self.annotations.footage
 
     @property
+    def video_name(self) -> str:
+        """As text, which a file's name need not be."""
+        return self.footage.name.encode(errors="replace").decode()
+
+    @property
     def folder(self) -> str:
         """Starts the paths of a format that has a folder for each video."""
         return "" if self.alone else f"{self.subset}/{self.name}/"

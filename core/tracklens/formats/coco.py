@@ -47,7 +47,7 @@ class _Annotation(msgspec.Struct, gc=False):
     bbox: tuple[float, float, float, float]
     category_id: float = math.nan
     score: float | None = None
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
     track_id: float | None = None
     attributes: dict[str, Any] = {}
 

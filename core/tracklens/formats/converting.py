@@ -42,7 +42,7 @@ def convert(
     Before anything is written, `tell` hears of unusable rows and of what the format cannot hold.
     """
     paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
-    output, options = Path(output), options or ExportOptions()
+    target, output, options = output, Path(output), options or ExportOptions()
     if video is not None and len(paths) > 1:
         raise FormatError("One video cannot serve several inputs. Make a project of each, and export those.")
     if output.exists() and any(path.exists() and path.samefile(output) for path in paths):
@@ -65,7 +65,7 @@ def convert(
         for message in source.messages():
             tell(message)
         sources.append(_named(source, path) if len(paths) > 1 else source)
-    export = Export(sources, output, name, options)
+    export = Export(sources, target, name, options)
     for note in export.notes:
         tell(note)
     export.run(progress)
@@ -105,6 +105,8 @@ def _into_project(
         )[0]
         for note in notes:
             tell(note)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        project.assume(source.annotations.footage)
         project.import_annotations(clip.annotations, on_conflict)
         return len(clip.boxed)
 

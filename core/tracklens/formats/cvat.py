@@ -18,7 +18,7 @@ from .cells import TEXT, format_numbers, parse_number, parse_numbers, whole
 from .clip import Clip
 from .cvat_meta import frame_step, meta_text, read_meta
 from .inputs import File, check_rows, of_kind, the_one
-from .keyframes import fill_between, upright_bounds
+from .keyframes import Exits, fill_between, upright_bounds
 from .problems import FormatError, counted, on_lines
 from .reading import Found, Reading, from_corners
 from .spec import Format, Holds, Layout, Text, pictures
@@ -46,8 +46,11 @@ class _Boxes:
         self.file, self.reading = file, reading
         self.lines: list[int] = []
         self.meta: Tree | None = None
-        self.parents: list[tuple[int, str, dict[str, str]]] = []
-        """Each track and image, after the index of its first box."""
+        self.starts, self.labels = [0], [""]
+        """Each parent's first box and label. Parents are the file itself, then its tracks and images."""
+        self.tracks: dict[int, str] = {}
+        """The id of each parent that is a track."""
+        self.images: dict[int, dict[str, str]] = {}
         self.extras = SparseColumns()
         """The `rotation` and `label` of the boxes that have them."""
         self.attributes = SparseColumns()
@@ -62,7 +65,7 @@ class _Boxes:
             reading.progress("Reading", done, total)
             blocks.append(parse_numbers(np.array(self._cells, TEXT)))
             self._cells.clear()
-            check_rows(file, len(self.lines) + len(self.parents))
+            check_rows(file, len(self.lines) + len(self.starts))
         self.numbers = np.concatenate(blocks).reshape(-1, len(_DEFAULTS))
 
     def _start(self, tag: str, fields: dict[str, str]) -> None:
@@ -84,7 +87,12 @@ class _Boxes:
         else:
             self._in_box = False
             if tag in ("track", "image"):
-                self.parents.append((len(self.lines), tag, fields))
+                if tag == "track":
+                    self.tracks[len(self.starts)] = fields.get("id", "")
+                else:
+                    self.images[len(self.starts)] = fields
+                self.starts.append(len(self.lines))
+                self.labels.append(fields.get("label", ""))
             elif tag == "meta":
                 self.meta = Tree(self._parser, self.file)
                 self.meta.start(tag, fields)
@@ -105,21 +113,20 @@ def read(reading: Reading) -> Annotations:
     count = len(boxes.lines)
     meta = boxes.meta.root if boxes.meta else Element("meta")
     labels = read_meta(meta, reading)
-    parents = [(0, "", {}), *boxes.parents]
-    parent = np.searchsorted([first for first, _, _ in parents], np.arange(count), "right") - 1
+    parent = np.searchsorted(boxes.starts, np.arange(count), "right") - 1
     frames, outside, occluded, key = boxes.numbers[:, [0, 5, 6, 7]].T
-    in_image = np.array([tag == "image" for _, tag, _ in parents])[parent]
+    in_image = np.isin(parent, list(boxes.images))
     if in_image.any():
-        frames = np.where(in_image, _image_frames(reading, parents)[parent], frames)
+        frames = np.where(in_image, _image_frames(reading, boxes)[parent], frames)
 
     extras = boxes.extras.dense(count)
-    names = np.array([fields.get("label", "") for _, _, fields in parents], object)[parent]
+    names = np.array(boxes.labels, object)[parent]
     rectangles = from_corners(boxes.numbers[:, 1:5])
     if extras:
         names = np.where(extras["label"].astype(bool), extras["label"], names)
         if turned := upright_bounds(rectangles, extras["rotation"].astype(np.float64), pivot=0.5):
             reading.notes.append(f"{counted(turned, 'rotated box')} came as upright bounds.")
-    ids = _track_ids(reading, parents)[parent]
+    ids = _track_ids(reading, boxes)[parent]
     found = Found(
         on_lines(file, boxes.lines),
         frames,
@@ -131,24 +138,22 @@ def read(reading: Reading) -> Annotations:
         attributes=_typed_by_label(boxes.attributes.dense(count), names, labels),
         faults={NO_SUCH_IMAGE: in_image & np.isnan(frames)},
     )
-    exits = {(ids[index], frames[index]): rectangles[index] for index in np.flatnonzero(outside == 1)}
+    exits = Exits(ids[outside == 1], frames[outside == 1], rectangles[outside == 1])
     return fill_between(reading.assemble(found, labels), exits, frame_step(meta))
 
 
-def _track_ids(reading: Reading, parents: list[tuple[int, str, dict[str, str]]]) -> NDArray[np.float64]:
-    """NaN for images."""
-    ids = np.full(len(parents), np.nan)
-    places = [place for place, (_, tag, _) in enumerate(parents) if tag == "track"]
-    ids[places] = reading.distinct_ids([parse_number(parents[place][2].get("id", "")) for place in places])
+def _track_ids(reading: Reading, boxes: _Boxes) -> NDArray[np.float64]:
+    """For each parent; NaN for those that are no track."""
+    ids = np.full(len(boxes.starts), np.nan)
+    stated = parse_numbers(np.array(list(boxes.tracks.values()), TEXT))
+    ids[list(boxes.tracks)] = reading.distinct_ids(stated.tolist())
     return ids
 
 
-def _image_frames(reading: Reading, parents: list[tuple[int, str, dict[str, str]]]) -> NDArray[np.float64]:
-    frames = np.full(len(parents), np.nan)
-    places = [place for place, (_, tag, _) in enumerate(parents) if tag == "image"]
-    images = [parents[place][2] for place in places]
+def _image_frames(reading: Reading, boxes: _Boxes) -> NDArray[np.float64]:
+    frames, images = np.full(len(boxes.starts), np.nan), boxes.images.values()
     sizes = [(whole(image.get("width")), whole(image.get("height"))) for image in images]
-    frames[places] = frames_of(reading, [image.get("name", "") for image in images], sizes)
+    frames[list(boxes.images)] = frames_of(reading, [image.get("name", "") for image in images], sizes)
     return frames
 
 
@@ -173,8 +178,9 @@ def text(clip: Clip) -> Iterator[str]:
 
     opens, closes, breaks = clip.runs(clip.step)
     leaves = breaks & (clip.annotations.rows["frame"][clip.boxed] < frames.stop - clip.step)
+    names = {name: escape(name) for name in clip.class_ids}
     heads = clip.by_track(
-        lambda track: f'  <track id="{track.id}" label="{escape(track.label)}" source="manual">\n'
+        lambda track: f'  <track id="{track.id}" label="{names[track.label]}" source="manual">\n'
     )
     tails = clip.by_attributes(_box_end)
     done = 0

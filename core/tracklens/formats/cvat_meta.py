@@ -84,7 +84,7 @@ def meta_text(clip: Clip, frames: range) -> Iterator[str]:
     yield f"      </labels>\n      <segments><segment>{segment}</segment></segments>\n"
     if footage.width:
         yield f"      <original_size>{elements(width=footage.width, height=footage.height)}</original_size>\n"
-    yield f"    </task>\n    {elements(source=footage.name)}\n  </meta>\n"
+    yield f"    </task>\n    {elements(source=clip.video_name)}\n  </meta>\n"
 
 
 def _definition(attribute: Attribute) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 from natsort import natsorted
 from numpy.typing import NDArray
 
+from tracklens.files import absolute
+
 from . import got10k, lasot, otb, vot
 from .importing import holds_frames
 from .inputs import File, read_text
@@ -44,7 +46,7 @@ class Sequence:
 
 def find_sequences(folder: Path | str) -> list[Sequence]:
     """The sequences in and below `folder`, in the natural order of their paths."""
-    root = Path(os.path.abspath(folder))  # noqa: PTH100  `resolve` would leave a link's name.
+    root = absolute(folder)
     if not root.is_dir():
         raise FormatError(f"There is no folder {folder}.")
     found = list(_search(root, _MOST_DEPTH))

@@ -1,10 +1,11 @@
 """An export: planned first, so that the user can be told what it cannot hold, and then written."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tracklens.files import replacing
+from tracklens.files import check_replaceable, replacing
 from tracklens.progress import Progress, silent
 from tracklens.project import Annotations
 
@@ -37,14 +38,16 @@ class Export:
         options: ExportOptions | None = None,
     ) -> None:
         self.target, self.options = Path(target), options or ExportOptions()
+        as_folder = self.target.is_dir() or str(target).endswith(("/", os.sep))
         name = format_for_target(self.target, format)
         self._spec = None if name == MP4 else format_spec(name)
         self.notes: list[str] = []
         """What will be left out or changed."""
-        self._one_file = self._spec is None or is_one_file(
-            self._spec, self.target, self.options, len(sources)
+        self._one_file = self._spec is None or _is_one_file(
+            self._spec, self.target, self.options, len(sources), as_folder=as_folder
         )
         self._check_sources(sources)
+        self._check_target()
 
         clips = gather(sources, self.options, self.notes)
         numbering = self._spec.frames if self._spec else Frames.NUMBERED
@@ -77,7 +80,7 @@ class Export:
             else:
                 self._write_folder(self._spec, progress)
         except OSError as error:
-            raise FormatError(f"Cannot write {self.target}: {error.strerror or error}.") from error
+            raise self._cannot_write(error) from error
 
     def _write_folder(self, spec: Format, progress: Progress) -> None:
         record = Record(spec.name, sorted({clip.name for clip in self._clips if clip.footage.name}))
@@ -100,8 +103,6 @@ class Export:
             what = "several videos" if len(sources) > 1 else "images"
             advice = "Export to a folder or a zip." if spec else "Export each by itself."
             raise FormatError(f"The one file {self.target.name} cannot hold {what}. {advice}")
-        if self._one_file and self.target.is_dir():
-            raise FormatError(f"{self.target} is a folder, and this export is one file.")
         for source in sources:
             footage = source.annotations.footage
             which = f" for {footage.name}" if footage.name and len(sources) > 1 else ""
@@ -115,6 +116,24 @@ class Export:
                 raise FormatError(f"{spec.title} needs the frame size{which}. Name the video (--video).")
             if spec and spec.needs_rate and not footage.fps:
                 raise FormatError(f"{spec.title} needs the frame rate{which}. Name the video (--video).")
+
+    def _check_target(self) -> None:
+        target = self.target
+        if self._one_file or target.suffix.lower() == ".zip":
+            if target.is_dir():
+                raise FormatError(f"{target} is a folder, and this export is one file.")
+            try:
+                check_replaceable(target)
+            except OSError as error:
+                raise self._cannot_write(error) from None
+        elif target.exists() and not target.is_dir():
+            raise FormatError(f"This export is a folder, and {target} is a file. Choose another name.")
+        folder = target if target.is_dir() else next(filter(Path.exists, target.absolute().parents))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise FormatError(f"{target} cannot be written: {folder} is read-only, or is no folder.")
+
+    def _cannot_write(self, error: OSError) -> FormatError:
+        return FormatError(f"Cannot write {self.target}: {error.strerror or error}.")
 
     def _check_format(self, spec: Format) -> None:
         tracks = self._clips[0].annotations.tracks
@@ -134,10 +153,10 @@ class Export:
         self.notes += spec.remarks(self._clips)
 
 
-def is_one_file(spec: Format, target: Path, options: ExportOptions, videos: int) -> bool:
+def _is_one_file(spec: Format, target: Path, options: ExportOptions, videos: int, *, as_folder: bool) -> bool:
     """Whether an export to `target` is a single file, rather than a folder or a zip."""
     suffix = target.suffix.lower()
-    if suffix == ".zip" or (target.is_dir() and suffix not in _FILE_SUFFIXES):
+    if suffix == ".zip" or (as_folder and suffix not in _FILE_SUFFIXES):
         return False
     several = videos > 1 or options.images or options.crops
     return suffix in _FILE_SUFFIXES or (spec.suffix != "" and not spec.one_object and not several)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
 import cv2
@@ -26,7 +26,7 @@ def write_images(stage: Stage, clip: Clip, pictures: Sequence[Picture], *, crops
     with open_video(clip.video) as video:
         video.build_index(clip.progress)
         for done, (path, _, frame) in enumerate(pictures):
-            if video.images and _can_copy(video.images[frame], path):
+            if video.images and _can_copy(video.images[frame], path, (video.width, video.height)):
                 clip.progress("Copying images", done, len(pictures))
                 stage.add(path, [video.images[frame].read_bytes()])
             else:
@@ -50,12 +50,14 @@ def _crops(clip: Clip, frame: int, image: Frame) -> Iterator[tuple[str, Frame]]:
             yield f"crops/{safe_name(track.label)}/{name}", image[top:bottom, left:right]
 
 
-def _can_copy(source: Path, path: str) -> bool:
-    """Whether any reader gets the frame that was labelled from the file as it is."""
+def _can_copy(source: Path, path: str, size: tuple[int, int]) -> bool:
+    """Whether any reader gets the labelled frame from the file as it is. Decoding names what is wrong."""
     if source.suffix != PurePosixPath(path).suffix:
         return False
-    with Image.open(source) as image:
-        return image.mode in ("RGB", "L") and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    with suppress(OSError, Image.DecompressionBombError), Image.open(source) as image:
+        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        return upright and image.mode in ("RGB", "L") and image.size == size
+    return False
 
 
 def _encode(image: Frame, path: str) -> bytes:

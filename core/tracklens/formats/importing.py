@@ -90,7 +90,7 @@ def _read_project(path: Path, video: Path | str | Video | Footage | None, progre
     if video is not None:
         footage, frames = describe_video(video, progress)
         ours = annotations.footage
-        if ours.width and (ours.width, ours.height, ours.frames) != (
+        if ours.frames and (ours.width, ours.height, ours.frames) != (
             footage.width,
             footage.height,
             footage.frames,

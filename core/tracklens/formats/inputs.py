@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Literal, Protocol, cast
 
@@ -19,6 +20,7 @@ MOST_BYTES = 2**30
 MOST_ROWS = 10_000_000
 MOST_CLASSES = 100_000
 MOST_COLUMNS = 1000
+MOST_VALUES = 100_000_000
 ROWS_AT_ONCE = 20_000
 TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xml", ".json", ".yaml", ".yml", ".label", ".tag"})
 
@@ -55,7 +57,7 @@ def read_bytes(file: File, most: int = -1) -> bytes:
             return stream.read(most)
     except OSError as error:
         raise FormatError(f"Cannot read {file}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError, LZMAError) as error:
         raise FormatError(f"Cannot read {file} from the zip: {error}.") from error
 
 
@@ -70,8 +72,12 @@ def read_text(file: File) -> str:
 def read_row_text(file: File) -> str:
     """The text of a file that has a row on each line."""
     text = read_text(file)
-    check_rows(file, max(text.count("\n"), text.count("\r")))
+    check_rows(file, count_lines(text))
     return text
+
+
+def count_lines(text: str) -> int:
+    return max(text.count("\n"), text.count("\r"))
 
 
 def read_names(file: File) -> list[str]:
@@ -105,6 +111,14 @@ def files_in(path: Path) -> Iterator[list[File]]:
 def check_rows(file: object, count: int) -> None:
     if count > MOST_ROWS:
         raise FormatError(f"{file} has more than {MOST_ROWS:,} rows, the most that tracklens reads.")
+
+
+def check_attributes(file: object, count: int, rows: int) -> None:
+    if count > MOST_COLUMNS or count * rows > MOST_VALUES:
+        raise FormatError(
+            f"{file} has {count:,} attributes on {rows:,} rows. The limits are "
+            f"{MOST_COLUMNS:,} attributes, and {MOST_VALUES:,} for attributes times rows."
+        )
 
 
 def of_kind(files: list[File], *suffixes: str) -> list[File]:

@@ -1,6 +1,7 @@
 """The rows that CVAT and Label Studio imply between their key frames, and rotated boxes' upright bounds."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,19 @@ from .inputs import MOST_ROWS
 from .problems import FormatError
 
 
-def fill_between(
-    keys: Annotations, exits: dict[tuple[float, float], NDArray[np.float64]], step: int = 1
-) -> Annotations:
+class Exits(NamedTuple):
+    """The boxes that outside rows have in the file."""
+
+    ids: NDArray[np.float64]
+    frames: NDArray[np.float64]
+    boxes: NDArray[np.float64]
+
+
+def fill_between(keys: Annotations, exits: Exits | None = None, step: int = 1) -> Annotations:
     """A row on every `step`-th frame between each track's first and last.
 
-    Boxes are interpolated, and an outside row lasts until the next row. `exits` gives, by track and frame,
-    the box that an outside row has in the file; the boxes before it move towards that.
+    Boxes are interpolated, and an outside row lasts until the next row. The boxes before an outside row move
+    towards its box in `exits`.
     """
     ids, rows = keys.track_ids, keys.rows
     distances = np.where(np.diff(ids, append=-1) == 0, np.diff(rows["frame"], append=0), 1)
@@ -28,8 +35,10 @@ def fill_between(
         raise FormatError(f"The key frames imply {total:,} rows, and the limit is {MOST_ROWS:,}.")
 
     ends = np.roll(rows["box"], -1, axis=0)
-    for index in np.flatnonzero((spans > 1) & has_box(rows) & np.isnan(ends[:, 0])):
-        exit = exits.get((int(ids[index]), int(rows["frame"][index + 1])))
+    leaving = np.flatnonzero((spans > 1) & has_box(rows) & np.isnan(ends[:, 0]))
+    boxes = {(id, at): box for id, at, box in zip(*exits, strict=True)} if exits and len(leaving) else {}
+    for index in leaving:
+        exit = boxes.get((ids[index], rows["frame"][index + 1]))
         ends[index] = exit if exit is not None and (exit[2:] > 0).all() else rows["box"][index]
 
     key = np.repeat(np.arange(len(rows)), spans)

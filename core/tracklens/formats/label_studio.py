@@ -102,7 +102,7 @@ def read(reading: Reading) -> Annotations:
     )
     keys = reading.assemble(found)
     disabled = np.isin(keys.track_ids + 1j * keys.rows["frame"], (ids + 1j * (frames - 1))[enabled == 0])
-    return fill_between(_with_endings(keys, disabled), {})
+    return fill_between(_with_endings(keys, disabled))
 
 
 def _results(reading: Reading, source: JsonFile) -> list[_Result]:
@@ -161,7 +161,7 @@ def _candidates(files: list[File]) -> list[File]:
 
 def _tasks(clips: list[Clip]) -> Iterator[str]:
     for place, clip in enumerate(clips):
-        data = {"video": clip.footage.name or clip.name, "fps": clip.footage.fps}
+        data = {"video": clip.video_name or clip.name, "fps": clip.footage.fps}
         yield f'{"," if place else "["}\n{{"data":{to_json(data)},"annotations":[{{"result":['
         yield from _rectangles(clip)
         yield "\n]}]}"

@@ -16,9 +16,8 @@ from .inputs import File, of_kind, read_bytes, the_one
 from .problems import on_lines
 from .reading import Found, Reading
 from .spec import Format, Holds, Layout, Text, pictures
-from .table import Table, column_names, read_table
+from .table import COLUMNS, Table, column_names, read_table
 
-COLUMNS = ("frame", "time", "track", "label", "x", "y", "w", "h", "source", "visibility", "confidence")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 

@@ -53,17 +53,22 @@ class Reading:
 
     def learn(self, **facts: Any) -> None:
         """Take what the file says of its video, where the video itself has not said it."""
-        theirs, ours = (facts.get("width"), facts.get("height")), (self.footage.width, self.footage.height)
-        if all(theirs) and all(ours) and theirs != ours:
+        facts = {
+            name: round(value) if name in ("width", "height", "frames") else value
+            for name, value in facts.items()
+            if (0 < value <= MAX_FRAMES if isinstance(value, int | float) else value)
+        }
+        theirs = facts.pop("width", 0), facts.pop("height", 0)
+        ours = self.footage.width, self.footage.height
+        if all(theirs) and not all(ours):
+            facts["width"], facts["height"] = theirs
+        elif all(theirs) and theirs != ours:
             self.notes.append(
-                "The file was made for frames of {:g} x {:g}, and the video's are {} x {}. "
+                "The file was made for frames of {} x {}, and the video's are {} x {}. "
                 "The boxes are not scaled.".format(*theirs, *ours)
             )
-        for name, value in facts.items():
-            plausible = 0 < value <= MAX_FRAMES if isinstance(value, int | float) else value
-            if plausible and not getattr(self.footage, name):
-                whole = name in ("width", "height", "frames")
-                self.footage = replace(self.footage, **{name: round(value) if whole else value})
+        new = {name: value for name, value in facts.items() if value and not getattr(self.footage, name)}
+        self.footage = replace(self.footage, **new)
 
     def frame_size(self, title: str) -> tuple[int, int]:
         if not (self.footage.width and self.footage.height):

@@ -80,7 +80,7 @@ def read_flags(truth: File, name: str, count: int) -> NDArray[np.float64]:
 def read_properties(file: File, mark: str = "=") -> dict[str, str]:
     """The `name=value` lines of a file that may not exist, by lower-case name."""
     pairs = (line.partition(mark) for line in (read_text(file) if file.is_file() else "").splitlines())
-    return {name.strip().lower(): value.strip() for name, _, value in pairs}
+    return {name.strip().lower(): value.strip().strip('"') for name, _, value in pairs}
 
 
 def is_ground_truth(file: File) -> bool:

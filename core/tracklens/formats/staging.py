@@ -65,7 +65,7 @@ class Stage:
             (self.folder / folder).mkdir(parents=True, exist_ok=True)
             self._in_target[folder] = (self.target / folder).is_dir()
         # A `Path` for each of a hundred thousand small files would cost more than writing them.
-        with open(f"{self.folder}/{name}", "wb") as file:  # noqa: PTH123
+        with open(f"{self.folder}/{name}", "wb", buffering=8192) as file:  # noqa: PTH123
             for chunk in chunks:
                 file.write(chunk)
                 checksum = zlib.crc32(chunk, checksum)
@@ -86,15 +86,12 @@ class Stage:
 @contextmanager
 def staging(target: Path, record: Record, progress: Progress) -> Iterator[Stage]:
     """A stage whose files reach `target`, a folder or a zip, only if the block succeeds."""
-    zipped = target.suffix.lower() == ".zip"
-    if not zipped and target.exists() and not target.is_dir():
-        raise FormatError(f"This export is a folder, and {target} is a file. Choose another name.")
     work = (target if target.is_dir() else target.parent) / f".tracklens-{uuid.uuid4().hex}"
     try:
         (work / "new").mkdir(parents=True)
         stage = Stage(work / "new", target, record)
         yield stage
-        if zipped:
+        if target.suffix.lower() == ".zip":
             _zip(stage, progress)
             return
         (stage.folder / RECORD).write_bytes(msgspec.json.encode([*stage.others, record]))

@@ -17,9 +17,11 @@ from numpy.typing import NDArray
 from tracklens.progress import Progress, silent
 
 from .cells import TEXT, Cells, parse_numbers, unguard
-from .inputs import MOST_COLUMNS, ROWS_AT_ONCE, File, read_row_text
+from .inputs import MOST_COLUMNS, ROWS_AT_ONCE, File, check_attributes, count_lines, read_row_text
 from .problems import FormatError, Problems
 
+COLUMNS = ("frame", "time", "track", "label", "x", "y", "w", "h", "source", "visibility", "confidence")
+"""Those of the native CSV. Any other column is an attribute."""
 SEPARATORS = ",;\t| "
 MOST_TITLE_LINES = 50
 BOX_ALIASES = {
@@ -78,6 +80,7 @@ def read_table(
     stream = io.StringIO(text, newline="")
     header_line, separator, headings = _find_header(file, stream, required)
     names = column_names(headings)
+    check_attributes(file, len(names) - len(set(names) & set(COLUMNS)), count_lines(text))
     if twice := [name for name in required if names.count(name) > 1]:
         raise FormatError(f"{file}, line {header_line}: the column {twice[0]} is there twice.")
 

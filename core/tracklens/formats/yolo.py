@@ -118,8 +118,8 @@ def _image_size(file: File | None) -> tuple[int, int]:
 
 
 def _class_names(files: list[File]) -> dict[int, str]:
-    for file in sorted(files, key=lambda file: file.name != "data.yaml"):
-        if file.suffix in (".yaml", ".yml") and (names := _names_in_yaml(file)):
+    for file in sorted(files, key=lambda file: file.name.lower() != "data.yaml"):
+        if file.suffix.lower() in (".yaml", ".yml") and (names := _names_in_yaml(file)):
             return names
     listed = next((file for name in _NAME_LISTS for file in files if file.name == name), None)
     return dict(enumerate(read_names(listed))) if listed else {}
@@ -139,7 +139,7 @@ def _names_in_yaml(file: File) -> dict[int, str]:
 
 
 def fits(files: list[File]) -> bool:
-    described = any(file.name in ("data.yaml", "obj.names") for file in files)
+    described = any(file.name.lower() in ("data.yaml", "obj.names") for file in files)
     return described or any(
         file.suffix == ".txt" and "labels" in (file.parent.name, file.parent.parent.name)
         for file in files[1:]

@@ -106,10 +106,7 @@ def _track(work: _Work) -> Annotations:
 
 def _suffix(format: str, keys: Annotations) -> str:
     """Empty where the export is a folder."""
-    if format.lower() == MP4:
-        return ".mp4"
-    spec = format_spec(format)
-    return "" if spec.one_object and len(keys.tracks) > 1 else spec.suffix
+    return ".mp4" if format.lower() == MP4 else format_spec(format).suffix_for(len(keys.tracks))
 
 
 class _Folder:

@@ -1,5 +1,6 @@
 """A batch's manifest: a table of `video,frame,x,y,w,h`, and optionally `track` and `label`."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
@@ -11,7 +12,7 @@ from tracklens.errors import InputError
 from tracklens.formats import Table, read_table
 from tracklens.geometry import Box
 from tracklens.project import DEFAULT_LABEL, Annotations, Source, Track, make_rows
-from tracklens.project.rows import MAX_FRAMES
+from tracklens.video.base import MAX_FRAMES
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,9 @@ def read_manifest(file: Path) -> Manifest:
     names = table.texts("video")
     if not names:
         raise InputError(f"{file} lists no video.")
-    if "" in names:
-        raise InputError(f"{file}, line {table.lines[names.index('')]}: the row names no video.")
+    for line, name in zip(table.lines, names, strict=True):
+        if not name or "\0" in name:
+            raise InputError(f"{file}, line {line}: the row names no video.")
     paths = {name: _locate(file.parent, name) for name in set(names)}
     rows_of: dict[Path, list[int]] = defaultdict(list)
     for row, name in enumerate(names):
@@ -58,7 +60,7 @@ class _Row:
 
 def _locate(folder: Path, name: str) -> Path:
     # A manifest that was written on Windows works elsewhere too.
-    return (folder / name.replace("\\", "/")).resolve()
+    return Path(os.path.realpath(folder / name.replace("\\", "/")))
 
 
 def _rows(table: Table) -> list[_Row]:

@@ -6,22 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracklens.errors import InputError
-from tracklens.geometry import Box, iou
+from tracklens.geometry import iou
 from tracklens.labelling.fill import FillJob
 from tracklens.labelling.job import Observer, Outcome, Setup
 from tracklens.progress import Cancelled, Progress, silent
 from tracklens.project import Annotations, OnConflict, Project, Source, has_box, is_users, make_rows
-from tracklens.project.rows import MAX_FRAMES
+from tracklens.project.rows import checked_box
 from tracklens.video import Video
+from tracklens.video.base import MAX_FRAMES
 
 
 def single_key(frame: int, box: Sequence[float]) -> Annotations:
     """One object, with one drawn box."""
-    if not (box := Box(*map(float, box))).is_valid:
-        raise InputError(f"A box needs finite numbers, and a width and height above 0; got {tuple(box)}.")
     if not 0 <= frame < MAX_FRAMES:
         raise InputError(f"There is no frame {frame}: frames count from 0, up to {MAX_FRAMES - 1:,}.")
-    return Annotations.build(1, make_rows(frame, box, Source.DRAWN))
+    return Annotations.build(1, make_rows(frame, checked_box(box), Source.DRAWN))
 
 
 def track_keys(

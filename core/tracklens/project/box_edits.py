@@ -5,19 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracklens.errors import InputError
-from tracklens.geometry import Box
 from tracklens.project.blocks import Mark
 from tracklens.project.document import Document
 from tracklens.project.draft import Draft
-from tracklens.project.rows import NO_ROWS, Rows, Source, Visibility, editable, has_box, is_users, make_rows
+from tracklens.project.rows import (
+    NO_ROWS,
+    Rows,
+    Source,
+    Visibility,
+    checked_box,
+    editable,
+    has_box,
+    is_users,
+    make_rows,
+)
 
 
 class BoxEdits(Document):
     def set_box(self, track: int, frame: int, box: Sequence[float]) -> None:
         """Draw a key frame. Interpolated spans beside it follow, and the user's occluded mark stays."""
-        box = Box(*map(float, box))
-        if not box.is_valid:
-            raise InputError(f"A box needs finite numbers, and a width and height above 0; got {tuple(box)}.")
+        box = checked_box(box)
         with self._edit("Draw box") as draft:
             self._unlocked(track)
             old = self.row(track, frame := self._checked_frame(frame))

@@ -18,8 +18,9 @@ from tracklens.project.errors import LockedError
 from tracklens.project.history import UndoStep, tracks_at
 from tracklens.project.layer import Layer
 from tracklens.project.model import LABELS, REFERENCE, Footage, Label, Run, Track
-from tracklens.project.rows import MAX_FRAMES, Row, Rows, has_box
+from tracklens.project.rows import Row, Rows, has_box
 from tracklens.project.tables import Commit, Stored
+from tracklens.video.base import MAX_FRAMES
 
 _SMALL_EDIT = 4
 """An edit of up to this many blocks drops the old ones from the file, since writing them again is quick."""
@@ -216,9 +217,9 @@ class Document(ABC):
         return range(max(frames.start, 0), min(frames.stop, self._frames.stop))
 
     def _tell(self, revisions: Mapping[Address, Revision], *, by_run: bool = False) -> None:
-        if revisions:
+        if revisions and self._listeners:
             structure = any(len(address) < 3 for address in revisions)
-            self._announce(Change(frozenset(tracks_at(set(revisions))), structure, by_run))
+            self._announce(Change(frozenset(tracks_at(revisions)), structure, by_run))
 
     def _announce(self, change: Change) -> None:
         for listener in tuple(self._listeners):

@@ -1,7 +1,8 @@
 """Undo steps. A run's step keeps growing while later edits pile up on it, so a step may be undone in part."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from typing import cast
 
 import numpy as np
@@ -24,7 +25,7 @@ class UndoStep:
 
     @property
     def tracks(self) -> set[tuple[int, int]]:
-        return tracks_at(self.edits.keys() | self.writes.keys())
+        return tracks_at(chain(self.edits, self.writes))
 
     def continues(self, address: Address, revision: Revision) -> bool:
         """Whether `revision` replaces a block that this step's runs wrote, and that undo will never need."""
@@ -54,7 +55,7 @@ class UndoStep:
         return block
 
 
-def tracks_at(addresses: set[Address]) -> set[tuple[int, int]]:
+def tracks_at(addresses: Iterable[Address]) -> set[tuple[int, int]]:
     """The layers and tracks that the addresses belong to."""
     return {(address[0], address[1]) for address in addresses if len(address) > 1}
 

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from tracklens.project.draft import Draft
 from tracklens.project.model import Series, Value
-from tracklens.project.rows import MAX_FRAMES, ROW, editable
+from tracklens.project.rows import ROW, editable
+from tracklens.video.base import MAX_FRAMES
 
 
 class Parked(Struct, frozen=True):

@@ -83,8 +83,8 @@ def covering(labels: tuple[Label, ...], tracks: Iterable[Track]) -> tuple[Label,
     for track in tracks:
         attributes = used.setdefault(track.label, {})
         for name, series in track.series.items():
-            sample = next((value for value in series.values if value is not None), "")
-            attributes[name] = Attribute(name, _kind_of(sample), per_frame=True)
+            if (sample := next((value for value in series.values if value is not None), None)) is not None:
+                attributes[name] = Attribute(name, _kind_of(sample), per_frame=True)
         for name, value in track.attributes.items():
             attributes.setdefault(name, Attribute(name, _kind_of(value)))
     known = {label.name: label.id for label in labels}

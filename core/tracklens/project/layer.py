@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from tracklens.project.blocks import NO_CONFIDENCE, SPAN, Block, Blocks, Mark, indices_within, joined
 from tracklens.project.model import Track
-from tracklens.project.rows import MAX_FRAMES, Row, Rows
+from tracklens.project.rows import Row, Rows
+from tracklens.video.base import MAX_FRAMES
 
 ALL_FRAMES = range(MAX_FRAMES)
 ANY_ROW = Mark.BOX | Mark.OUTSIDE | Mark.LOST

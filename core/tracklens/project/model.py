@@ -87,7 +87,7 @@ class Series(Struct, frozen=True):
         return Series(frames, values)
 
 
-class Track(Struct, frozen=True):
+class Track(Struct, frozen=True, gc=False):
     id: int
     """0 or more. Only the user changes it."""
     label: str = DEFAULT_LABEL

@@ -107,14 +107,17 @@ class ObjectEdits(BoxEdits):
         by_id, by_name = {label.id: label for label in labels}, {label.name: label for label in labels}
         with self._edit("Edit labels") as draft:
             old_labels = {label.name: label for label in self.labels}
-            for track in list(self.tracks.values()):
+            changed = {name for name, old in old_labels.items() if by_name.get(name) != old}
+            for track in [track for track in self.tracks.values() if track.label in changed]:
                 old = old_labels[track.label]
                 new = by_name.get(old.name) or by_id.get(old.id)
                 if new is None or (new.name != old.name and new.name in old_labels):
                     raise InputError(f"The label {old.name!r} is in use: relabel object {track.id} first.")
-                dropped = [each.name for each in old.attributes if not new.attribute(each.name)]
-                added = [each for each in new.attributes if not old.attribute(each.name)]
-                draft.put_track(_with_defaults(replace(_without(track, dropped), label=new.name), added))
+                if new.attributes != old.attributes:
+                    dropped = [each.name for each in old.attributes if not new.attribute(each.name)]
+                    added = [each for each in new.attributes if not old.attribute(each.name)]
+                    track = _with_defaults(_without(track, dropped), added)
+                draft.put_track(replace(track, label=new.name))
             draft.put_labels(labels)
 
     def use_label_set(self, labels: Iterable[Label]) -> None:

@@ -7,10 +7,9 @@ from enum import Enum
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-import platformdirs
 from msgspec import Struct
 
-from tracklens.files import replacing
+from tracklens.files import absolute, data_folder, replacing
 from tracklens.video import Video, VideoError, open_video
 
 SUFFIX = ".tracklens"
@@ -48,10 +47,6 @@ class VideoLink(Struct, frozen=True):
                     return video.path, VideoStatus.FOUND
                 others.append(video.path)
         return (others[0], VideoStatus.DIFFERENT) if others else (Path(self.absolute), VideoStatus.MISSING)
-
-
-def absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100  `resolve` would leave a link's folder and name.
 
 
 def is_project_path(path: str | os.PathLike[str]) -> bool:
@@ -95,8 +90,3 @@ def _pointer(video: Path) -> Path:
 
 def _digest(video: Path) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(video))).hexdigest()[:20]
-
-
-def data_folder() -> Path:
-    """For what tracklens keeps for the user: `TRACKLENS_HOME`, or the system's place. It may not exist."""
-    return Path(os.environ.get("TRACKLENS_HOME") or platformdirs.user_data_path("tracklens"))

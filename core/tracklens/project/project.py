@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from tracklens.files import absolute
 from tracklens.project import places
 from tracklens.project.annotations import Annotations
 from tracklens.project.document import Change
@@ -40,7 +41,7 @@ class Project(ObjectEdits, Transfers, RunLog):
 
         With `may_move`, it goes to the user's data folder if `path` turns out to be read-only.
         """
-        self.path = path = path and places.absolute(path)
+        self.path = path = path and absolute(path)
         """The file, which is made by the first edit."""
         self.read_only = read_only
         self.video_path: Path | None = None
@@ -69,7 +70,7 @@ class Project(ObjectEdits, Transfers, RunLog):
                 project._link = VideoLink.between(project.path, source.path, source.fingerprint)
                 project._stored.settings["video"] = setting_text(project._link)
             return project
-        path = places.absolute(source)
+        path = absolute(source)
         if not places.is_project_path(path):
             if path.exists() or not places.project_path_for(path).exists():
                 with open_video(source) as video:
@@ -125,7 +126,19 @@ class Project(ObjectEdits, Transfers, RunLog):
                 len(self.absent_images),
                 self.absent_images[0],
             )
-        self._announce(Change(frozenset(tracks_at(set(revisions))), structure=True))
+        self._announce(Change(frozenset(tracks_at(revisions)), structure=True))
+
+    def assume(self, footage: Footage) -> None:
+        """Until a video is attached, take the frame size and rate that imported labels state."""
+        with self._lock:
+            self._refuse_within_step("describe the video")
+            if self._link is None and not self.footage.width and (footage.width or footage.fps):
+                known = Footage(
+                    name=footage.name, width=footage.width, height=footage.height, fps=footage.fps
+                )
+                settings = {"footage": setting_text(known)}
+                self._keep_if_stored(Draft(self._stored.contents), Commit(settings=settings))
+                self.footage = known
 
     def relink(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Tell the project where its video now is. Opening that video then finds this project."""
@@ -136,7 +149,7 @@ class Project(ObjectEdits, Transfers, RunLog):
 
     def move_to(self, path: str | os.PathLike[str]) -> None:
         """Keep the project in a new file from now on, where opening its video finds it. The old file goes."""
-        path = places.absolute(path)
+        path = absolute(path)
         path = path if places.is_project_path(path) else path.with_name(path.name + places.SUFFIX)
         with self._lock:
             self._refuse_within_step("move the project")

@@ -1,16 +1,15 @@
 """A track's rows, one for each frame on which it has anything: singly, and as numpy records in bulk."""
 
 import math
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tracklens.errors import InputError
 from tracklens.geometry import Box
-
-MAX_FRAMES = 10_000_000
-"""Frame numbers stay below this: 46 hours at 60 frames a second."""
 
 
 class Source(IntEnum):
@@ -80,6 +79,12 @@ class Row(NamedTuple):
     @property
     def is_key(self) -> bool:
         return self.box is not None and self.source <= Source.IMPORTED
+
+
+def checked_box(sides: Sequence[float]) -> Box:
+    if not (box := Box(*map(float, sides))).is_valid:
+        raise InputError(f"A box needs finite numbers, and a width and height above 0; got {tuple(box)}.")
+    return box
 
 
 def make_rows(

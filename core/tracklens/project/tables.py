@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -117,10 +117,18 @@ def _put(connection: sqlite3.Connection, table: str, rows: Sequence[tuple[object
 
 
 def _delete(connection: sqlite3.Connection, table: str, key: list[str], rows: Sequence[Address]) -> None:
-    for prefix, group in groupby(sorted(rows), lambda row: row[:-1]):
-        fixed = "".join(f"{column} = ? AND " for column in key[:-1])
-        listed = ",".join(str(row[-1]) for row in group)
-        connection.execute(f"DELETE FROM {table} WHERE {fixed}{key[-1]} IN ({listed})", prefix)
+    """The column that varies most is listed, so many short tracks take as few statements as a few long."""
+    if not rows:
+        return
+    columns = dict(zip(key, zip(*rows, strict=True), strict=True))
+    listed = max(key, key=lambda name: len(set(columns[name])))
+    groups: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
+    for value, *others in zip(columns.pop(listed), *columns.values(), strict=True):
+        groups[tuple(others)].append(value)
+    fixed = "".join(f"{name} = ? AND " for name in columns)
+    for shared, values in groups.items():
+        numbers = ",".join(map("{:d}".format, values))
+        connection.execute(f"DELETE FROM {table} WHERE {fixed}{listed} IN ({numbers})", shared)
 
 
 def _checksum(data: bytes) -> int:
@@ -157,10 +165,20 @@ def read(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
             ids[block] = block_id
     runs = {id: msgspec.json.decode(record, type=Run) for id, record in run("SELECT id, record FROM runs")}
     catalogue = msgspec.json.decode(settings.pop("catalogue"), type=Catalogue)
+    _check_tracks(layers, catalogue)
     stored = Stored(Contents(catalogue, layers), runs, settings)
     for name in settings:
         stored.setting(name)
     return stored, ids
+
+
+def _check_tracks(layers: Mapping[int, Layer], catalogue: Catalogue) -> None:
+    names = {label.name for label in catalogue.labels}
+    for layer in layers.values():
+        for track in layer.tracks.values():
+            uneven = any(len(each.frames) != len(each.values) for each in track.series.values())
+            if uneven or (layer.id == LABELS and track.label not in names):
+                raise ValueError(f"the label or attributes of object {track.id} make no sense")
 
 
 def _encoded(record: msgspec.Struct) -> str:

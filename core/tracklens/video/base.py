@@ -19,6 +19,7 @@ from tracklens.geometry import Frame
 from tracklens.progress import Progress, silent
 
 MAX_FRAMES = 10_000_000
+"""Frame numbers stay below this: 46 hours at 60 frames a second."""
 MAX_PIXELS = 8192 * 8192
 DEFAULT_FPS = 30.0
 """The rate of footage that states none, such as an image folder."""

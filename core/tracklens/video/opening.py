@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from tracklens.files import absolute
 from tracklens.video.base import Video, VideoError
 from tracklens.video.file import VideoFile
 from tracklens.video.folder import IMAGE_SUFFIXES, ImageFolder, files_in, find_images, natural_order
@@ -17,7 +18,7 @@ def open_video(path: str | os.PathLike[str]) -> Video:
     """Open a local video file, a folder of images, or a sequence folder that holds one video file."""
     if "://" in os.fspath(path):
         raise VideoError(f"{path} is a URL. Only local files are read, so download it first.")
-    path = Path(os.path.abspath(path))  # noqa: PTH100  `resolve` would leave a link's folder and name.
+    path = absolute(path)
     try:
         if path.is_dir():
             return _open_folder(path)

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,29 @@ def test_several_projects_make_one_data_set():
         [video] = {image["file_name"].partition("_frame")[0] for image in images}
         videos.add(video)
     assert videos == {"a_clip", "b_clip"}
+
+
+def test_a_project_without_a_video_keeps_the_frame_size_of_its_import():
+    write_annotations(two_tracks(), "sized.xml")
+    convert("sized.xml new/a.tracklens")
+    convert("new/a.tracklens out.json --format coco")
+    assert json.loads(Path("out.json").read_text())["images"][0]["width"] == 160
+    convert("new/a.tracklens tasks.json --format label-studio --video clip.mp4")
+    assert boxes("out.json") == boxes("labels.csv")
+
+
+def test_a_closing_slash_asks_for_a_folder():
+    convert("labels.csv set/ --format coco --video clip.mp4")
+    assert Path("set/annotations/instances_train.json").is_file()
+
+
+def test_a_warning_leaves_no_progress_bar_behind():
+    assert convert("labels.csv out.xml").splitlines()[-1] == "Wrote 18 boxes to out.xml."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only text in a file's name")
+@pytest.mark.parametrize("format", ["cvat", "label-studio"])
+def test_a_video_whose_name_is_no_text(format):
+    Path("clip.mp4").rename("caf\udce9.mp4")
+    convert(f"labels.csv out --format {format} --video caf\udce9.mp4")
+    assert "caf?.mp4" in Path("out").read_text()

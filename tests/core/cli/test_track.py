@@ -1,4 +1,5 @@
 import csv
+import signal
 
 import pytest
 from click.testing import CliRunner
@@ -86,17 +87,20 @@ def test_a_project_is_added_to_and_never_replaced(tmp_path):
 
 
 @pytest.mark.parametrize("out", ["a.tracklens", "a.csv"])
-def test_ctrl_c_keeps_what_was_tracked_and_writes_no_part_of_an_export(tmp_path, monkeypatch, out):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_what_was_tracked_and_writes_no_part_of_an_export(tmp_path, monkeypatch, out, sent):
     def interrupted(tracker, frame):
         if frame_number(frame) == 7:
-            raise KeyboardInterrupt
+            if sent == signal.SIGINT:
+                raise KeyboardInterrupt
+            signal.raise_signal(sent)
         return follow(tracker, frame)
 
     follow = Drifter.follow
     monkeypatch.setattr(Drifter, "follow", interrupted)
     monkeypatch.setenv("TRACKLENS_CACHE", str(tmp_path / "cache"))
     (tmp_path / "a.csv").write_text("earlier")
-    assert track(f"--box 30,10,20,20 --out {out}").exit_code == 130
+    assert track(f"--box 30,10,20,20 --out {out}").exit_code == 128 + sent
     [kept] = tmp_path.rglob("*.tracklens*")
     with open_project(kept) as project:
         assert sources(project, 1, range(9)) == "Dtttttt.."

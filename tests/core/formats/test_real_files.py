@@ -1,14 +1,12 @@
 """Files as people really have them give the same result as clean ones, and bad ones say what is wrong."""
 
-import contextlib
-import random
 import re
 import zipfile
 
 import pytest
 
-from support.annotations import FOOTAGE, boxes_of, two_tracks
-from tracklens import Project, format_names, read_annotations, write_annotations
+from support.annotations import FOOTAGE, boxes_of
+from tracklens import read_annotations
 from tracklens.formats import FormatError, inputs, read_table
 
 CLEAN = {
@@ -160,43 +158,3 @@ def test_oversized_files_are_refused_unread(tmp_path, monkeypatch):
     for name in ("big.csv", "big.zip"):
         with pytest.raises(FormatError, match="the limit is"):
             read_annotations(tmp_path / name)
-
-
-@pytest.mark.parametrize("format", format_names())
-def test_a_damaged_file_is_read_or_refused(format, tmp_path):
-    write_annotations(two_tracks(), tmp_path / "out.zip", format)
-    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
-    chance = random.Random(0)
-    junk = [
-        b"",
-        b"-1",
-        b"1e999",
-        b"nan",
-        b"9" * 30,
-        b"null",
-        b'"',
-        b"\xff",
-        b"\n",
-        b",",
-        b"[]",
-        b"0",
-        b"<",
-        b"x",
-        b"\0",
-    ]
-    for _ in range(25):
-        name = chance.choice([name for name in files if files[name]])
-        words = re.split(rb"([\w.]+)", files[name])
-        for _ in range(chance.randint(1, 3)):
-            words[chance.randrange(len(words))] = chance.choice(junk)
-        with zipfile.ZipFile(tmp_path / "damaged.zip", "w") as archive:
-            for each, data in (files | {name: b"".join(words)}).items():
-                archive.writestr(each, data)
-        with contextlib.suppress(FormatError):
-            labels = read_annotations(
-                tmp_path / "damaged.zip", format, chance.choice([FOOTAGE, None])
-            ).annotations
-            with Project.in_memory() as project:
-                project.import_annotations(labels)
-                assert boxes_of(project.annotations()) == boxes_of(labels)

@@ -6,7 +6,16 @@ import pytest
 from support.projects import everything, rows_of, run, sources, tracked
 from tracklens import Attribute, AttributeKind, Box, Label, OnConflict, Project, Source, Visibility
 from tracklens.errors import InputError
-from tracklens.project import REFERENCE, Annotations, Mark, Track, load_label_set, make_rows, save_label_set
+from tracklens.project import (
+    REFERENCE,
+    Annotations,
+    Mark,
+    Series,
+    Track,
+    load_label_set,
+    make_rows,
+    save_label_set,
+)
 from tracklens.project.errors import ImportConflictError, LockedError
 
 BOX = Box(10.1, 20.2, 30.3, 40.4)
@@ -223,3 +232,9 @@ def test_a_lane_sums_up_its_bins(project):
     key = Mark.BOX | Mark.KEY | Mark.USERS
     assert marks.tolist() == [0, key, key, Mark.BOX, Mark.BOX | Mark.LOST, Mark.BOX, 0]
     assert confidence == pytest.approx([np.nan] * 3 + [0.5, 0.1, 0.5, np.nan], abs=0.01, nan_ok=True)
+
+
+def test_a_track_without_values_does_not_decide_the_kind_of_an_attribute():
+    tracks = [Track(1, series={"speed": Series((0,), (2.5,))}), Track(2, series={"speed": Series()})]
+    [label] = Annotations.build([1, 2], make_rows([0, 0], (1, 2, 3, 4)), tracks).labels
+    assert label.attribute("speed").kind is AttributeKind.NUMBER
