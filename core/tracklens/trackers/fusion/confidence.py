@@ -23,16 +23,16 @@ class Cues(NamedTuple):
 
 
 WEIGHTS = Cues(
-    quality=0.83,
-    prominence=1.94,
-    rival=-0.37,
-    agreement=1.89,
-    mask=1.15,
-    witness=1.0,
-    occluded=-2.02,
-    lost=-0.1,
+    quality=2.66,
+    prominence=2.29,
+    rival=-0.1,
+    agreement=0.7,
+    mask=4.43,
+    witness=0.42,
+    occluded=-0.72,
+    lost=-0.8,
 )
-BIAS = 1.0
+BIAS = -2.31
 
 
 def chance(cues: Cues) -> float:

@@ -9,8 +9,10 @@ from tracklens.trackers.protocol import bounded
 
 DOUBTFUL, SURE = 0.25, 0.6
 """Of SAM 2's chance."""
-LEAST_SUPPORT, LEAST_SUPPORT_WHEN_LOST = 0.6, 0.7
+LEAST_SUPPORT = 0.6
 """For a leap, on the scale of the carrier's strength."""
+LEAST_TO_RETURN = 0.65
+"""The carrier's strength on a lost target that turns up elsewhere. SAM 2 alone would take a look-alike."""
 
 
 class Verdict(NamedTuple):
@@ -23,20 +25,41 @@ class Verdict(NamedTuple):
 
 
 def settle(
-    frame: Frame, carrier: Carrier, guess: Guess, box: Box, opinion: Opinion, *, lost: bool, mask_share: float
+    frame: Frame,
+    carrier: Carrier,
+    guess: Guess,
+    box: Box,
+    opinion: Opinion,
+    *,
+    backing: float,
+    lost: bool,
+    mask_share: float,
 ) -> Verdict | None:
-    """What becomes of the carried `box`, or None if the opinion is not believed."""
+    """What becomes of the carried `box`, which has the parts' `backing`; None if SAM 2 is not believed."""
     outlined = opinion.box
     if outlined is None:
         return None
     if outlined.intersection(box).area > 0.5 * min(outlined.area, box.area):
         if opinion.chance < (SURE if lost and not guess.strong else DOUBTFUL):
             return None
+        if _swallows_rival(outlined, guess) or (lost and carrier.is_impostor(guess)):
+            return None
         return Verdict(box.toward(outlined, mask_share * opinion.chance), guess, leapt=False)
 
     # They mean different objects, so the carrier takes a second look at SAM 2's.
     second = carrier.look(frame, bounded(outlined, frame))
     support = second.strength * (second.box.iou(outlined) > 0.3) + opinion.chance - 0.5
-    outvoted = support > max(guess.strength, LEAST_SUPPORT_WHEN_LOST if lost else LEAST_SUPPORT)
-    just_slipped = not lost and not guess.strong and opinion.chance > SURE
-    return Verdict(outlined, second, leapt=True) if outvoted or just_slipped else None
+    outvoted = support > max(guess.strength + backing / 2, LEAST_SUPPORT) and (
+        not lost or second.strength > LEAST_TO_RETURN
+    )
+    just_slipped = not lost and not guess.strong and opinion.chance > SURE + backing / 2
+    believed = (outvoted or just_slipped) and not carrier.is_impostor(second)
+    return Verdict(outlined, second, leapt=True) if believed else None
+
+
+def _swallows_rival(outlined: Box, guess: Guess) -> bool:
+    """SAM 2 puts look-alikes that touch into one mask, where the carrier still sees two peaks."""
+    if not guess.strong or guess.rival < 0.45 or outlined.area < 1.4 * guess.box.area:
+        return False
+    rival = guess.box.centred_on(guess.peaks[1].x, guess.peaks[1].y)
+    return rival.intersection(outlined).area > 0.7 * rival.area

@@ -24,6 +24,7 @@ class FusionParameters(SegmenterParameters, frozen=True):
     online_filter: Annotated[bool, setting("Learn a correlation filter on the Siamese features.")] = True
     motion: Annotated[bool, setting("Expect the target to keep its speed, and prefer near peaks.")] = True
     parts: Annotated[bool, setting("Let the parts give evidence of occlusion, and vote on the box.")] = True
+    lookalikes: Annotated[bool, setting("Remember look-alikes, and never take one for a lost target.")] = True
     frame_search: Annotated[bool, setting("Search the whole frame for a lost target.")] = True
     revise: Annotated[bool, setting("Let each answer of SAM 2 correct the frames before it.")] = True
 

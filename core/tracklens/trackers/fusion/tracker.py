@@ -10,6 +10,7 @@ from tracklens.geometry import Box, Frame, frame_box
 from tracklens.progress import Progress
 from tracklens.trackers.fusion.carrier import Carrier, Guess
 from tracklens.trackers.fusion.confidence import Cues, chance
+from tracklens.trackers.fusion.hiding import Hiding
 from tracklens.trackers.fusion.outliner import Opinion, Outliner
 from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
 from tracklens.trackers.fusion.revision import Unconfirmed
@@ -37,11 +38,12 @@ def prepare(parameters: FusionParameters, progress: Progress) -> None:
 
 class FusionTracker(Tracker[FusionParameters]):
     def begin(self, frame: Frame, box: Box) -> None:
-        self._box = self._last_clear = box = bounded(box, frame)
+        self._box = box = bounded(box, frame)
         self._carrier = Carrier(frame, box, self.parameters)
         self._outliner = Outliner(frame, box, self.parameters)
         self._witness = Witness(frame, box) if self.parameters.parts else None
         self._unconfirmed = Unconfirmed(box)
+        self._hiding = Hiding(box)
         self._velocity = np.zeros(2)
         self._doubt = 0.5
         self._agreement = self._mask_chance = 0.9
@@ -50,26 +52,36 @@ class FusionTracker(Tracker[FusionParameters]):
 
     def follow(self, frame: Frame) -> Step:
         settings, last = self.parameters, self._box
-        expected = last.moved(*MOMENTUM * self._velocity) if settings.motion else last
-        guess = self._carrier.look(frame, bounded(expected, frame))
+        testimony = self._witness.testify(frame, self.diagnostics) if self._witness else Testimony(last)
+        guess = self._look(frame, testimony)
+        if self._lost and guess.faint and self._carrier.is_impostor(guess):
+            guess = guess._replace(strength=0.0)
         held = self._missed > 0 and not guess.faint
-        box = carried = last if held else guess.box
-        testimony = self._witness.testify(frame, self.diagnostics) if self._witness else Testimony(box)
+        box = carried = (
+            last if held else last.centred_on(*guess.box.center) if self._hiding.active else guess.box
+        )
+        self._hiding.note(self._lost or (testimony.sees_occluder and guess.strength < 0.8))
 
         opinion, verdict, clear = None, None, False
         self._doubt += settings.effort * min(
-            1 / BUSY_FRAMES, 1 / QUIET_FRAMES + self._alarm(guess, testimony)
+            1 / (BUSY_FRAMES + min(self._missed / 15, 4)), 1 / QUIET_FRAMES + self._alarm(guess, testimony)
         )
         if self._doubt >= 1:
-            opinion, verdict = self._consult(frame, guess, box)
+            opinion, verdict = self._consult(frame, guess, box, testimony)
             if verdict:
-                box, guess, clear = verdict.box, verdict.guess, self._outliner.believe(opinion)
+                box, guess = verdict.box, verdict.guess
+                clear = self._outliner.believe(opinion) and not self._hiding.active
         leapt = verdict is not None and (verdict.leapt or held)
         self._box = bounded(box, frame)
         self._lost = self._is_lost(frame, guess, box)
         self._learn(frame, guess, clear)
         self._velocity += (np.subtract(self._box.center, last.center) * (not leapt) - self._velocity) / 2
-        restarted = bool(clear and self._witness and self._witness.correct(frame, testimony, self._box))
+        restarted = bool(
+            self._witness
+            and self._witness.correct(
+                frame, testimony, self._box, clear=clear, shaken=self._lost or self._hiding.active
+            )
+        )
 
         step = self._step(guess, testimony, hidden=bool(verdict and opinion and opinion.hidden))
         revised: tuple[Step, ...] = ()
@@ -85,6 +97,15 @@ class FusionTracker(Tracker[FusionParameters]):
         seen = self._diagnostics(guess, testimony, opinion, happened) if self.diagnostics else None
         return replace(step, box=testimony.joined(step.box), revised=revised, diagnostics=seen)
 
+    def _look(self, frame: Frame, testimony: Testimony) -> Guess:
+        """The carrier's guess, near where the target's motion and the parts expect it."""
+        if not self.parameters.motion:
+            return self._carrier.look(frame, self._box)
+        expected = self._box.moved(*MOMENTUM * self._velocity)
+        backing = testimony.backs(expected)
+        expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
+        return self._carrier.look(frame, bounded(expected, frame), backing)
+
     def _alarm(self, guess: Guess, testimony: Testimony) -> float:
         """The share of a call of SAM 2 that this frame's evidence asks for."""
         moved = math.dist(guess.box.center, self._box.center) / math.sqrt(self._box.area)
@@ -97,10 +118,25 @@ class FusionTracker(Tracker[FusionParameters]):
         )
         return sum(max(sign, 0) for sign in signs) if self.parameters.on_evidence else 0.0
 
-    def _consult(self, frame: Frame, guess: Guess, box: Box) -> tuple[Opinion, Verdict | None]:
+    def _consult(
+        self, frame: Frame, guess: Guess, box: Box, testimony: Testimony
+    ) -> tuple[Opinion, Verdict | None]:
+        if not self._lost:
+            self._carrier.remember_lookalikes(guess)
         opinion = self._ask(frame, guess, box)
+        if opinion.box and not opinion.hidden:
+            opinion = opinion._replace(box=self._hiding.complete(opinion.box, box))
+        elif opinion.hidden:
+            self._hiding.note(sign=True)
         verdict = settle(
-            frame, self._carrier, guess, box, opinion, lost=self._lost, mask_share=self.parameters.mask_share
+            frame,
+            self._carrier,
+            guess,
+            box,
+            opinion,
+            backing=testimony.backs(box),
+            lost=self._lost,
+            mask_share=self.parameters.mask_share,
         )
         self._doubt = 0
         self._agreement += ((opinion.box.iou(box) if opinion.box else 0) - self._agreement) / 2
@@ -112,7 +148,7 @@ class FusionTracker(Tracker[FusionParameters]):
         """SAM 2's opinion of the carrier's place, or of ever farther ones while the target is missed."""
         if guess.strong:
             return self._outliner.ask(frame, box)
-        expected = self._last_clear.centred_on(*box.center) if self._lost else box.toward(self._box, 0.5)
+        expected = self._hiding.whole.centred_on(*box.center) if self._lost else box.toward(self._box, 0.5)
         nearby = region_around(expected)
         turn = self._missed if self.parameters.frame_search else self._missed % 2
         region = search_region(nearby, frame_box(frame), turn)
@@ -131,7 +167,7 @@ class FusionTracker(Tracker[FusionParameters]):
 
     def _learn(self, frame: Frame, guess: Guess, clear: bool) -> None:
         if clear:
-            self._last_clear = self._box
+            self._hiding.whole = self._box
             self._carrier.target.memorise(frame, self._box)
         # Against SAM 2's word, only a target that looks just as usual is learnt.
         if clear or guess.strength > (0.9 if self._missed else 0.6):
@@ -152,7 +188,7 @@ class FusionTracker(Tracker[FusionParameters]):
         confidence = chance(cues)
         if self._lost:
             return Step(self._box, confidence, State.LOST)
-        if hidden or (testimony.occluded >= 0.5 and not guess.strong):
+        if hidden or self._hiding.active or (testimony.occluded >= 0.5 and not guess.strong):
             return Step(self._box, confidence, State.OCCLUDED)
         return Step(self._box, confidence, State.TRACKING if confidence >= SURE else State.UNCERTAIN)
 

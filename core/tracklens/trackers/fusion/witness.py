@@ -15,14 +15,22 @@ SHARE, SHARE_AFTER_RESTART = 0.65, 0.35
 """Of the final box. After a restart it no longer stems from the user's own box."""
 APART, TOGETHER = 0.4, 0.6
 """IoUs with the fused box."""
+STEADY_FRAMES = 40
+"""After a restart, flags mean nothing for this long: a target that changes shape raises them too."""
 
 
 class Testimony(NamedTuple):
     box: Box
+    confidence: float = 0.0
     share: float = 0.0
     occluded: float = 0.0
     """The share of the parts that are flagged."""
+    sees_occluder: bool = False
     diagnostics: Diagnostics = Diagnostics()
+
+    def backs(self, box: Box) -> float:
+        """From 0 to 1: how firmly the parts put the target at `box`."""
+        return self.confidence * ramp(box.iou(self.box), 0.2, 0.5)
 
     def joined(self, box: Box) -> Box:
         return box.toward(self.box, self.share * ramp(box.iou(self.box), APART, TOGETHER))
@@ -32,18 +40,31 @@ class Witness:
     def __init__(self, frame: Frame, box: Box) -> None:
         self._tracker = PartsTracker(PartsParameters(recovery=False))
         self._tracker.start(frame, box)
-        self._share = SHARE
+        self._share, self._shaken, self._since_restart = SHARE, False, STEADY_FRAMES
 
     def testify(self, frame: Frame, diagnostics: bool) -> Testimony:
         self._tracker.diagnostics = diagnostics
         step = self._tracker.follow(frame)
-        share = self._share * step.confidence**2
-        return Testimony(step.box, share, self._tracker.occluded_share, step.diagnostics or Diagnostics())
+        occluded = self._tracker.occluded_share
+        self._since_restart += 1
+        return Testimony(
+            step.box,
+            step.confidence,
+            self._share * step.confidence**2 * (1 - occluded / 2),
+            occluded,
+            sees_occluder=occluded > 0 and step.confidence > 0.75 and self._since_restart > STEADY_FRAMES,
+            diagnostics=step.diagnostics or Diagnostics(),
+        )
 
-    def correct(self, frame: Frame, testimony: Testimony, box: Box) -> bool:
-        """Start again if the parts have left the target, which is in plain view at `box`. Says if so."""
-        if testimony.box.iou(box) >= APART:
+    def correct(self, frame: Frame, testimony: Testimony, box: Box, *, clear: bool, shaken: bool) -> bool:
+        """Start again, and say so, if the target is `clear` at `box` and the parts are not on it.
+
+        After being `shaken` by an occluder, a smaller error is enough.
+        """
+        least_overlap = TOGETHER if self._shaken else APART
+        self._shaken = shaken or (self._shaken and not clear)
+        if not clear or testimony.box.iou(box) >= least_overlap:
             return False
         self._tracker.restart(frame, box)
-        self._share = SHARE_AFTER_RESTART
+        self._share, self._since_restart = SHARE_AFTER_RESTART, 0
         return True

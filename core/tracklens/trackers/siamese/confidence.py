@@ -9,7 +9,7 @@ from tracklens.trackers.protocol import State
 from tracklens.trackers.siamese.model import Search
 from tracklens.trackers.siamese.target import Target
 
-SURE, HOPELESS = 0.7, 0.15
+SURE, HOPELESS = 0.7, 0.05
 
 
 class Cues(NamedTuple):
@@ -20,8 +20,8 @@ class Cues(NamedTuple):
     prominence: float
 
 
-WEIGHTS = Cues(quality=0.44, agreement=4.16, prominence=5.2)
-BIAS = 3.05
+WEIGHTS = Cues(quality=0.34, agreement=3.59, prominence=4.13)
+BIAS = 1.82
 
 
 def chance(cues: Cues) -> float:

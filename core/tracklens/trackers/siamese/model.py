@@ -49,8 +49,8 @@ class Search(NamedTuple):
 
     @property
     def prominence(self) -> float:
-        """The logarithm of how far the first template's peak stands out. A flat target matches all alike."""
-        ranked = np.sort(self.responses[0], axis=None)
+        """The logarithm of how far the templates' peak stands out. A flat target matches all alike."""
+        ranked = np.sort(self.responses[0] + self.responses.max(0), axis=None) / 2
         return math.log(ranked[-1] - ranked[len(ranked) * 7 // 8] + 0.005)
 
     def box_at(self, x: float, y: float) -> tuple[Box, float]:

@@ -6,21 +6,21 @@ import numpy as np
 
 from tracklens.diagnostics import Diagnostics, Event, EventKind, Peak, RedetectionRecord, ResponseRecord
 from tracklens.geometry import Box, Frame
-from tracklens.trackers.protocol import State, Step, Tracker, bounded
+from tracklens.trackers.protocol import Step, Tracker, bounded
 from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.model import Search, load_model
-from tracklens.trackers.siamese.response import apce, find_peaks, map_region, on_response_grid, windowed
+from tracklens.trackers.siamese.response import apce, find_peaks, map_region, windowed
 from tracklens.trackers.siamese.siamfc import search_scales
 from tracklens.trackers.siamese.sint import random_candidates
 from tracklens.trackers.siamese.spec import RedetectParameters
 from tracklens.trackers.siamese.target import Target, shaped
 
-HEAD_WEIGHT = 0.3
-"""Of the box head's expected IoU in the response."""
-CENTRE_RATE = 0.5
 PEAK_WEIGHT = 0.5
 """Of a peak's height in its candidates' scores."""
 CANDIDATE_SPREAD = 0.08
+DEFENCE_RATIO = 0.5
+LEAST_QUALITY = 0.35
+"""The box head's expected IoU below which the template is not updated."""
 
 
 class RedetectTracker(Tracker[RedetectParameters]):
@@ -28,37 +28,44 @@ class RedetectTracker(Tracker[RedetectParameters]):
         settings = self.parameters
         self._box = bounded(box, frame)
         self._target = Target(
-            load_model(settings), frame, self._box, settings.components, settings.learning_rate
+            load_model(settings),
+            frame,
+            self._box,
+            settings.components,
+            settings.learning_rate,
+            online=settings.online_filter,
         )
         self._rng = np.random.default_rng(settings.seed)
+        self._velocity = np.zeros(2)
         self._frames = self._updated_at = 0
         self._mean_apce = 0.0
 
     def follow(self, frame: Frame) -> Step:
-        settings, target = self.parameters, self._target
-        search, sized = search_scales(target, frame, self._box, settings)
-        response = target.mixture.combine(search.responses)
-        if settings.box_head:
-            response += HEAD_WEIGHT * on_response_grid(search.quality)
-        response = windowed(response, settings.window)
+        settings, target, last = self.parameters, self._target, self._box
+        expected = bounded(last.moved(*settings.momentum * self._velocity), frame)
+        search, sized = search_scales(target, frame, expected, settings)
+        response = windowed(target.respond(search, box_head=settings.box_head), settings.window)
         peaks = find_peaks(response, search.region, sized)
-        rivals = [peak for peak in peaks if peak.ratio > settings.rival_ratio]
         peak, redetection = peaks[0], None
-        if settings.redetection and len(rivals) > 1:
+        if settings.redetection and len(rivals := self._rivals(peaks, sized)) > 1:
             peak, redetection = self._redetect(search, rivals, sized)
         box = sized.centred_on(peak.x, peak.y)
-        if settings.box_head:
-            headed, quality = target.box_at(search, peak.x, peak.y)
-            box = shaped(box, headed, settings.shape_rate * quality, CENTRE_RATE * quality)
-        self._box = bounded(box, frame)
+        headed, quality = target.box_at(search, peak.x, peak.y)
+        self._box = bounded(
+            shaped(box, headed, quality, settings.shape_rate) if settings.box_head else box, frame
+        )
+        moved = np.subtract(self._box.center, last.center) * (self._box.iou(expected) > 0)
+        self._velocity += (moved - self._velocity) / 2
         confidence, state = judge(target, search, self._box)
 
         self._frames += 1
         sharpness = apce(response)
         self._mean_apce += (sharpness - self._mean_apce) / self._frames
         gate = settings.apce_share * self._mean_apce
+        if sharpness > gate:
+            target.adapt(search, self._box)
         due = settings.mixture and self._frames - self._updated_at >= settings.update_every
-        if updated := due and sharpness > gate and state is State.TRACKING:
+        if updated := due and sharpness > gate and quality > LEAST_QUALITY:
             self._updated_at = self._frames
             target.memorise(frame, self._box)
         if not self.diagnostics:
@@ -79,6 +86,14 @@ class RedetectTracker(Tracker[RedetectParameters]):
             events=tuple(Event(kind) for kind, did in happened.items() if did),
         )
         return Step(self._box, confidence, state, diagnostics=seen)
+
+    def _rivals(self, peaks: list[Peak], expected: Box) -> list[Peak]:
+        rivals = [peak for peak in peaks if peak.ratio > self.parameters.rival_ratio]
+        nearest = min(peaks, key=lambda peak: math.dist((peak.x, peak.y), expected.center))
+        leaps = expected.centred_on(peaks[0].x, peaks[0].y).iou(expected) < 0.2
+        if self.parameters.defend and leaps and nearest not in rivals and nearest.ratio > DEFENCE_RATIO:
+            rivals.append(nearest)
+        return rivals
 
     def _redetect(self, search: Search, rivals: list[Peak], sized: Box) -> tuple[Peak, RedetectionRecord]:
         """The peak whose random candidates SINT likes best."""

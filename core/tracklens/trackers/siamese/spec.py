@@ -47,7 +47,12 @@ class RedetectParameters(SiamFcParameters, frozen=True):
     redetection: Annotated[bool, setting("Let SINT choose between rival peaks.")] = True
     rival_ratio: Annotated[float, setting("A peak above this share of the main one is a rival.", 0, 1)] = 0.75
     candidates: Annotated[int, setting("Random candidates round each peak.", 1, 200)] = 12
-    distance_cost: Annotated[float, setting("Score that a candidate loses for being far away.", 0, 2)] = 0.3
+    distance_cost: Annotated[float, setting("Score that a candidate loses for being far away.", 0, 2)] = 0.5
+    defend: Annotated[bool, setting("Before a leap, let SINT hear the nearest peak even if it is low.")] = (
+        True
+    )
+    momentum: Annotated[float, setting("Share of its speed that the target is expected to keep.", 0, 1)] = 0.6
+    online_filter: Annotated[bool, setting("Add a correlation filter that learns on the embedding.")] = True
     mixture: Annotated[bool, setting("Update the template, as a Gaussian mixture.")] = True
     components: Annotated[int, setting("Most components in the mixture.", 2, 50)] = 6
     learning_rate: Annotated[float, setting("Weight of a new component.", 0.001, 0.5)] = 0.05
@@ -85,7 +90,16 @@ SIAMFC_REDETECT = TrackerSpec(
     summary="Fast, and works offline: SiamFC with a learning template, and SINT to settle rival peaks.",
     tracker="tracklens.trackers.siamese.redetect:RedetectTracker",
     parameters=RedetectParameters,
-    presets={"paper": {"box_head": False, "scale_search": True, "distance_cost": 0.0}},
+    presets={
+        "paper": {
+            "box_head": False,
+            "scale_search": True,
+            "distance_cost": 0.0,
+            "defend": False,
+            "momentum": 0.0,
+            "online_filter": False,
+        }
+    },
     supplies=frozenset({Record.RESPONSE, Record.REDETECTION, Record.TEMPLATES}),
     terms=TERMS,
     preparer=_PREPARE,

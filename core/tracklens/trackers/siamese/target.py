@@ -3,23 +3,51 @@
 from tracklens.geometry import Box, Frame
 from tracklens.trackers.siamese.layout import search_region
 from tracklens.trackers.siamese.mixture import Mixture, thumbnail
-from tracklens.trackers.siamese.model import Search, SiameseModel
+from tracklens.trackers.siamese.model import Floats, Search, SiameseModel
+from tracklens.trackers.siamese.online import OnlineFilter
+from tracklens.trackers.siamese.response import on_response_grid
+
+HEAD_WEIGHT = 0.3
+"""Of the box head's expected IoU in the response."""
+CENTRE_RATE = 0.5
 
 
 class Target:
     def __init__(
-        self, model: SiameseModel, frame: Frame, box: Box, components: int = 2, rate: float = 0.1
+        self,
+        model: SiameseModel,
+        frame: Frame,
+        box: Box,
+        components: int = 2,
+        rate: float = 0.1,
+        *,
+        online: bool = False,
     ) -> None:
         self.model = model
         self.first = self.recent = model.learn(frame, box)
         self.mixture = Mixture(self.first.kernel, thumbnail(frame, box), components, rate)
         self.first_search = self.search(frame, search_region(box))
+        self._filter = OnlineFilter(self.first_search, box) if online else None
         # The box head errs alike on every frame of one object, and on the first frame the error is known.
         headed, _ = self.first_search.box_at(*box.center)
         self._style = box.relative_to(headed) if headed.iou(box) > 0.5 else Box(0, 0, 1, 1)
 
     def search(self, frame: Frame, region: Box) -> Search:
         return self.model.search(frame, region, self.mixture.means, self.first, self.recent)
+
+    def respond(self, search: Search, *, box_head: bool = True) -> Floats:
+        """The response map: the templates', with the votes of the box head and the online filter."""
+        response = self.mixture.combine(search.responses)
+        if box_head:
+            response += HEAD_WEIGHT * on_response_grid(search.quality)
+        if self._filter:
+            response += self._filter.respond(search)
+        return response
+
+    def adapt(self, search: Search, box: Box) -> None:
+        """Teach the online filter that the target was at `box`, and nowhere else in the search."""
+        if self._filter:
+            self._filter.learn(search, box)
 
     def box_at(self, search: Search, x: float, y: float) -> tuple[Box, float]:
         """The box head's answer near a point, in the style of the drawn box, and the IoU that it expects."""
@@ -31,6 +59,6 @@ class Target:
         self.mixture.add(self.recent.kernel, thumbnail(frame, box))
 
 
-def shaped(box: Box, headed: Box, shape_rate: float, centre_rate: float) -> Box:
-    """`box`, with its shape and its centre each moved some of the way to the box head's."""
-    return box.toward(headed, shape_rate).centred_on(*box.toward(headed, centre_rate).center)
+def shaped(box: Box, headed: Box, quality: float, rate: float) -> Box:
+    """`box`, with its shape and centre moved toward the box head's, the farther the surer that is."""
+    return box.toward(headed, rate * quality).centred_on(*box.toward(headed, CENTRE_RATE * quality).center)
