@@ -3,6 +3,7 @@
 Without a screen it paints offscreen, which leaves out only the copy to the display.
 """
 
+import math
 import os
 import shutil
 import subprocess
@@ -80,25 +81,33 @@ class Bench:
     def tracking(self, tracker: str, size: tuple[int, int], frames: int, repeats: int) -> None:
         session, path, [box] = self.session, self.copied(clip(size, frames)), first_boxes(size)
         name = f"{tracker} at {size[0]} x {size[1]}"
-        self.open(path)
+        self.settle()
+        with longest_stall("opening the first video"):
+            self.open(path)
         session.choose_tracker(tracker)
         self.window.editing.place(None, 0, box)
+
+        running = QEventLoop()  # Polling would take time from the tracker.
+        session.jobs.halted.connect(running.quit)
 
         def in_window() -> None:
             session.seek(0)
             self.window.tracking.follow()
-            wait_until(lambda: not session.jobs.running)
+            running.exec()
 
         def on_command_line() -> None:
             with open_video(path) as video:
                 track_keys(video, single_key(0, box), Setup.named(tracker))
 
-        with longest_stall(f"first run of {name}"):
-            in_window()
-        with longest_stall(f"later runs of {name}"):
-            watched = seconds(in_window, repeats)
-        self.settle()
-        share = seconds(on_command_line, repeats) / watched
+        for run in ("first", "second"):
+            with longest_stall(f"{run} run of {name}"):
+                in_window()
+        watched = unwatched = math.inf
+        for _ in range(repeats):  # In turns, so that other load on the machine hits both alike.
+            watched = min(watched, seconds(in_window, 1))
+            self.settle()
+            unwatched = min(unwatched, seconds(on_command_line, 1))
+        share = unwatched / watched
         report(f"{name}, panels open", frames / watched, "frames/s")
         report("  as a share of the command line's speed", share * 100, "%", target="80")
 
