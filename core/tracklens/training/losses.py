@@ -40,11 +40,11 @@ def measure(network: SiameseNetwork, batch: Sample) -> dict[str, Tensor]:
     )
     with torch.autocast(search.device.type, torch.bfloat16, enabled=fast_bfloat16):
         known, seen = network(templates.flatten(0, 1)), network(search)
-        kernels = network.siamfc.kernels(network.siamfc(known), boxes).unflatten(0, (count, 2))
+        kernels = torch.unflatten(network.siamfc.kernels(network.siamfc(known), boxes), 0, (count, 2))
         responses = network.siamfc.correlate(network.siamfc(seen), kernels).float()
         wanted = network.sint(known.at_4, known.at_8, boxes[:, None]).float().view(count, 2, -1)
         described = network.sint(seen.at_4, seen.at_8, candidates).float()
-        memory = torch.cat(network.box.memory(known, boxes).unflatten(0, (count, 2)).unbind(1), -1)
+        memory = torch.cat(torch.unflatten(network.box.memory(known, boxes), 0, (count, 2)).unbind(1), -1)
         logits, predicted = network.box(seen, memory)
 
     on_target = _offsets(truth, responses.shape[-1], FINE_STRIDE).norm(dim=-1) <= POSITIVE_RADIUS

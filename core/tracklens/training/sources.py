@@ -1,8 +1,10 @@
 """Reads what there is to train on: sequences with ground truth, and stills with a `boxes.csv`."""
 
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -63,7 +65,7 @@ def _stills(path: Path, number: int, progress: Progress) -> Iterator[Labelled]:
             objects.setdefault(image, {})[f"{image}:{number}:{line}"] = box
         for done, (image, boxes) in enumerate(objects.items()):
             progress("Reading stills", done, len(objects))
-            yield Labelled(read_image(listing.parent / image), boxes)
+            yield Labelled(read_image(cast("Path | zipfile.Path", listing.parent / image)), boxes)
 
 
 def _frames(sequence: formats.Sequence, number: int, most: int) -> Iterator[Labelled]:

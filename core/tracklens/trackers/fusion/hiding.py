@@ -20,6 +20,9 @@ class Hiding:
         self._suspicion = PATIENCE if sign else max(self._suspicion - 1, 0)
         self.active &= self._suspicion > 0
 
+    def keep_size(self, last: Box, guessed: Box) -> Box:
+        return last.centred_on(*guessed.center) if self.active else guessed
+
     def complete(self, outlined: Box, expected: Box) -> Box:
         """`outlined`, grown to the whole size toward `expected` if it has been cut off."""
         # An occluder cuts one side short. Where both are, the target has moved away.

@@ -32,6 +32,5 @@ class Lookalikes:
         return bool((described @ np.stack(self._descriptions).T).max() > self._likeness(described)[0])
 
     def _likeness(self, described: Floats) -> Floats:
-        return np.maximum(
-            described @ self._target.first.descriptor, described @ self._target.recent.descriptor
-        )
+        own = np.stack([self._target.first.descriptor, self._target.recent.descriptor])
+        return np.asarray((described @ own.T).max(1))

@@ -10,6 +10,7 @@ from tracklens.geometry import Box, Frame, frame_box
 from tracklens.progress import Progress
 from tracklens.trackers.fusion.carrier import Carrier, Guess
 from tracklens.trackers.fusion.confidence import Cues, chance
+from tracklens.trackers.fusion.doubt import Doubt
 from tracklens.trackers.fusion.hiding import Hiding
 from tracklens.trackers.fusion.outliner import Opinion, Outliner
 from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
@@ -23,8 +24,6 @@ from tracklens.trackers.sam2.search import search_region
 from tracklens.trackers.sam2.segmenter import region_around
 from tracklens.trackers.siamese import model
 
-QUIET_FRAMES, BUSY_FRAMES = 12, 2
-"""From one call of SAM 2 to the next at effort 1: while nothing raises doubt, and at the least."""
 MOMENTUM = 0.6
 SURE = 0.7
 """Below this confidence a step is uncertain."""
@@ -45,49 +44,38 @@ class FusionTracker(Tracker[FusionParameters]):
         self._unconfirmed = Unconfirmed(box)
         self._hiding = Hiding(box)
         self._velocity = np.zeros(2)
-        self._doubt = 0.5
+        self._doubt = Doubt(self.parameters.effort, on_evidence=self.parameters.on_evidence)
         self._agreement = self._mask_chance = 0.9
         self._missed = 0  # Calls in a row whose answer was not believed.
         self._lost = False
 
     def follow(self, frame: Frame) -> Step:
-        settings, last = self.parameters, self._box
+        last = self._box
         testimony = self._witness.testify(frame, self.diagnostics) if self._witness else Testimony(last)
         guess = self._look(frame, testimony)
-        if self._lost and guess.faint and self._carrier.is_impostor(guess):
-            guess = guess._replace(strength=0.0)
         held = self._missed > 0 and not guess.faint
-        box = carried = (
-            last if held else last.centred_on(*guess.box.center) if self._hiding.active else guess.box
-        )
+        box = carried = last if held else self._hiding.keep_size(last, guess.box)
         self._hiding.note(self._lost or (testimony.sees_occluder and guess.strength < 0.8))
 
         opinion, verdict, clear = None, None, False
-        self._doubt += settings.effort * min(
-            1 / (BUSY_FRAMES + min(self._missed / 15, 4)), 1 / QUIET_FRAMES + self._alarm(guess, testimony)
-        )
-        if self._doubt >= 1:
+        moved = math.dist(guess.box.center, last.center) / math.sqrt(last.area)
+        if self._doubt.calls_for_sam(
+            guess, moved=moved, agreement=self._agreement, occluded=testimony.occluded, missed=self._missed
+        ):
             opinion, verdict = self._consult(frame, guess, box, testimony)
             if verdict:
                 box, guess = verdict.box, verdict.guess
                 clear = self._outliner.believe(opinion) and not self._hiding.active
         leapt = verdict is not None and (verdict.leapt or held)
-        self._box = bounded(box, frame)
-        self._lost = self._is_lost(frame, guess, box)
-        self._learn(frame, guess, clear)
+        self._box, self._lost = bounded(box, frame), self._is_lost(frame, guess, box)
         self._velocity += (np.subtract(self._box.center, last.center) * (not leapt) - self._velocity) / 2
-        restarted = bool(
-            self._witness
-            and self._witness.correct(
-                frame, testimony, self._box, clear=clear, shaken=self._lost or self._hiding.active
-            )
-        )
+        restarted = self._learn(frame, guess, testimony, clear=clear)
 
         step = self._step(guess, testimony, hidden=bool(verdict and opinion and opinion.hidden))
         revised: tuple[Step, ...] = ()
         if verdict is None:
             self._unconfirmed.add(step, testimony)
-        elif settings.revise:
+        elif self.parameters.revise:
             revised = self._unconfirmed.revise(frame, step, None if leapt else carried)
         happened = {
             EventKind.REDETECTED: leapt,
@@ -99,24 +87,14 @@ class FusionTracker(Tracker[FusionParameters]):
 
     def _look(self, frame: Frame, testimony: Testimony) -> Guess:
         """The carrier's guess, near where the target's motion and the parts expect it."""
-        if not self.parameters.motion:
-            return self._carrier.look(frame, self._box)
-        expected = self._box.moved(*MOMENTUM * self._velocity)
-        backing = testimony.backs(expected)
-        expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
-        return self._carrier.look(frame, bounded(expected, frame), backing)
-
-    def _alarm(self, guess: Guess, testimony: Testimony) -> float:
-        """The share of a call of SAM 2 that this frame's evidence asks for."""
-        moved = math.dist(guess.box.center, self._box.center) / math.sqrt(self._box.area)
-        signs = (
-            0.9 - guess.strength,
-            (guess.rival - 0.75) / 2,
-            (0.8 - self._agreement) / 2,
-            (moved - 0.15) / 2,
-            testimony.occluded / 10,
-        )
-        return sum(max(sign, 0) for sign in signs) if self.parameters.on_evidence else 0.0
+        expected, backing = self._box, 0.0
+        if self.parameters.motion:
+            expected = expected.moved(*MOMENTUM * self._velocity)
+            backing = testimony.backs(expected)
+            expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
+        guess = self._carrier.look(frame, bounded(expected, frame), backing)
+        impostor = self._lost and guess.faint and self._carrier.is_impostor(guess)
+        return guess._replace(strength=0.0) if impostor else guess
 
     def _consult(
         self, frame: Frame, guess: Guess, box: Box, testimony: Testimony
@@ -138,7 +116,6 @@ class FusionTracker(Tracker[FusionParameters]):
             lost=self._lost,
             mask_share=self.parameters.mask_share,
         )
-        self._doubt = 0
         self._agreement += ((opinion.box.iou(box) if opinion.box else 0) - self._agreement) / 2
         self._mask_chance = opinion.chance if verdict else 0.0
         self._missed = 0 if verdict else self._missed + 1
@@ -165,13 +142,18 @@ class FusionTracker(Tracker[FusionParameters]):
             return True
         return self._missed > 0 and not (guess.strong if self._lost else guess.fair)
 
-    def _learn(self, frame: Frame, guess: Guess, clear: bool) -> None:
+    def _learn(self, frame: Frame, guess: Guess, testimony: Testimony, *, clear: bool) -> bool:
+        """`clear` is whether SAM 2 has just shown the target in plain view. Says if the parts start again."""
         if clear:
             self._hiding.whole = self._box
             self._carrier.target.memorise(frame, self._box)
         # Against SAM 2's word, only a target that looks just as usual is learnt.
         if clear or guess.strength > (0.9 if self._missed else 0.6):
             self._carrier.adapt(guess, self._box)
+        shaken = self._lost or self._hiding.active
+        return bool(
+            self._witness and self._witness.correct(frame, testimony, self._box, clear=clear, shaken=shaken)
+        )
 
     def _step(self, guess: Guess, testimony: Testimony, *, hidden: bool) -> Step:
         witnessed = testimony.box.iou(self._box) if self._witness else self._agreement

@@ -75,13 +75,6 @@ class Segmenter:
         (tokens,) = self._networks.attend(view.features, memories, recency, pointers, ages)
         return self._decode(view, tokens, None)
 
-    def hint(self, sighting: Sighting, box: Box) -> Sighting:
-        """Outline whatever lies in `box`, on the same crop. Only the decoder runs.
-
-        The memory is left out, since it overrules a prompt. So the object score says nothing of identity.
-        """
-        return self._decode(sighting.view, sighting.view.features_without_memory, box)
-
     def remember(self, sighting: Sighting, candidate: Candidate | None = None) -> None:
         """Learn that `candidate`, or the best one, is the target. The oldest memory but the first goes."""
         chosen = candidate or sighting.best

@@ -36,11 +36,6 @@ class Candidate:
         return np.count_nonzero(self.logits > 0) / self.logits.size * self.region.area
 
     @cached_property
-    def stability(self) -> float:
-        """From 0 to 1: how little the mask depends on its threshold."""
-        return int(np.count_nonzero(self.logits > 1)) / max(int(np.count_nonzero(self.logits > -1)), 1)
-
-    @cached_property
     def bounds(self) -> Box | None:
         """The bounds of the mask's large pieces in frame pixels, or None if it is empty."""
         pieces, large = self._pieces

@@ -31,7 +31,7 @@ def search_region(box: Box) -> Box:
 
 def to_crop(boxes: ArrayLike, region: Box, size: int) -> NDArray[np.float32]:
     """Frame boxes, shaped (..., 4), in the pixels of `region` resampled to `size`."""
-    return ((np.asarray(boxes) - (region.x, region.y, 0, 0)) * (size / region.w)).astype(np.float32)
+    return np.asarray(np.subtract(boxes, (region.x, region.y, 0, 0)) * (size / region.w), np.float32)
 
 
 def to_frame(boxes: ArrayLike, region: Box, size: int) -> NDArray[np.float64]:

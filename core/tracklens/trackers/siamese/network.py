@@ -131,9 +131,9 @@ class _Attend(nn.Module):
         queries = self.query(x).reshape(batch, self.HEADS, -1, rows * columns)
         attention = (queries.transpose(2, 3) @ keys * (width // self.HEADS) ** -0.5).softmax(-1)
         seen = (values @ attention.transpose(2, 3)).reshape(x.shape)
-        x = x + self.merge(torch.cat([seen, seen * queries.reshape(x.shape)], 1))
-        mixed: Tensor = self.local(x)
-        return x + mixed
+        merged: Tensor = x + self.merge(torch.cat([seen, seen * queries.reshape(x.shape)], 1))
+        mixed: Tensor = self.local(merged)
+        return merged + mixed
 
 
 class BoxHead(nn.Module):

@@ -19,7 +19,7 @@ PEAK_WEIGHT = 0.5
 """Of a peak's height in its candidates' scores."""
 CANDIDATE_SPREAD = 0.08
 DEFENCE_RATIO = 0.5
-LEAST_QUALITY = 0.35
+LEAST_QUALITY = 0.2
 """The box head's expected IoU below which the template is not updated."""
 
 
@@ -36,14 +36,12 @@ class RedetectTracker(Tracker[RedetectParameters]):
             online=settings.online_filter,
         )
         self._rng = np.random.default_rng(settings.seed)
-        self._velocity = np.zeros(2)
         self._frames = self._updated_at = 0
         self._mean_apce = 0.0
 
     def follow(self, frame: Frame) -> Step:
-        settings, target, last = self.parameters, self._target, self._box
-        expected = bounded(last.moved(*settings.momentum * self._velocity), frame)
-        search, sized = search_scales(target, frame, expected, settings)
+        settings, target = self.parameters, self._target
+        search, sized = search_scales(target, frame, self._box, settings)
         response = windowed(target.respond(search, box_head=settings.box_head), settings.window)
         peaks = find_peaks(response, search.region, sized)
         peak, redetection = peaks[0], None
@@ -54,8 +52,6 @@ class RedetectTracker(Tracker[RedetectParameters]):
         self._box = bounded(
             shaped(box, headed, quality, settings.shape_rate) if settings.box_head else box, frame
         )
-        moved = np.subtract(self._box.center, last.center) * (self._box.iou(expected) > 0)
-        self._velocity += (moved - self._velocity) / 2
         confidence, state = judge(target, search, self._box)
 
         self._frames += 1

@@ -43,15 +43,14 @@ class RedetectParameters(SiamFcParameters, frozen=True):
     window: Annotated[float, _WINDOW] = 0.0
     scale_search: Annotated[bool, setting("Search at three scales, at three times the cost.")] = False
     box_head: Annotated[bool, setting("Take the box's shape from the network's box head.")] = True
-    shape_rate: Annotated[float, setting("Share of a change of shape that a sure frame takes.", 0, 1)] = 0.25
+    shape_rate: Annotated[float, setting("Share of a change of shape that a sure frame takes.", 0, 1)] = 0.35
     redetection: Annotated[bool, setting("Let SINT choose between rival peaks.")] = True
     rival_ratio: Annotated[float, setting("A peak above this share of the main one is a rival.", 0, 1)] = 0.75
     candidates: Annotated[int, setting("Random candidates round each peak.", 1, 200)] = 12
-    distance_cost: Annotated[float, setting("Score that a candidate loses for being far away.", 0, 2)] = 0.5
+    distance_cost: Annotated[float, setting("Score that a candidate loses for being far away.", 0, 2)] = 0.2
     defend: Annotated[bool, setting("Before a leap, let SINT hear the nearest peak even if it is low.")] = (
         True
     )
-    momentum: Annotated[float, setting("Share of its speed that the target is expected to keep.", 0, 1)] = 0.6
     online_filter: Annotated[bool, setting("Add a correlation filter that learns on the embedding.")] = True
     mixture: Annotated[bool, setting("Update the template, as a Gaussian mixture.")] = True
     components: Annotated[int, setting("Most components in the mixture.", 2, 50)] = 6
@@ -59,7 +58,7 @@ class RedetectParameters(SiamFcParameters, frozen=True):
     update_every: Annotated[int, setting("Fewest frames between template updates.", 1, 100)] = 5
     apce_share: Annotated[
         float, setting("Update only above this share of the mean APCE so far; 0 opens the gate.", 0, 1)
-    ] = 0.7
+    ] = 0.5
     seed: Annotated[int, setting("Of the random candidates.", 0)] = 0
 
 
@@ -96,7 +95,6 @@ SIAMFC_REDETECT = TrackerSpec(
             "scale_search": True,
             "distance_cost": 0.0,
             "defend": False,
-            "momentum": 0.0,
             "online_filter": False,
         }
     },

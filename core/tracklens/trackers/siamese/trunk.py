@@ -74,9 +74,9 @@ class _InvertedResidual(nn.Module):
         self.residual = shape.stride == 1 and channels == shape.out
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.activation(self.bn1(self.conv_pw(x)))
-        y = self.se(self.activation(self.bn2(self.conv_dw(y))))
-        y = self.bn3(self.conv_pwl(y))
+        wide = self.activation(self.bn1(self.conv_pw(x)))
+        wide = self.se(self.activation(self.bn2(self.conv_dw(wide))))
+        y: Tensor = self.bn3(self.conv_pwl(wide))
         return x + y if self.residual else y
 
 

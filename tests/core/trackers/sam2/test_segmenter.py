@@ -87,7 +87,7 @@ def test_the_8_bit_networks_find_nearly_the_same_mask():
 def test_only_remembering_changes_what_is_seen():
     segmenter = started()
     before = segmenter.look(panned(1), WHOLE)
-    segmenter.hint(segmenter.look(panned(5), WHOLE), Box(0, 0, 30, 30))
+    segmenter.look(panned(5), WHOLE)
     assert np.array_equal(segmenter.look(panned(1), WHOLE).best.logits, before.best.logits)
     segmenter.remember(before)
     assert not np.array_equal(segmenter.look(panned(1), WHOLE).best.logits, before.best.logits)
@@ -112,13 +112,6 @@ def test_bounds_are_in_frame_pixels_whatever_the_region():
 def test_no_mask_lies_beyond_the_frame():
     sighting = started().look(panned(0)[:, :128], WHOLE)
     assert all(one.bounds.corners[2] < 130 for one in sighting.candidates)
-
-
-def test_a_hint_steers_the_mask():
-    segmenter = started()
-    sighting, face = segmenter.look(panned(0), WHOLE), Box(78, 70, 92, 105)
-    assert max(one.bounds.iou(face) for one in segmenter.hint(sighting, face).candidates) > 0.7
-    assert sighting.best.bounds.iou(face) < 0.5
 
 
 def test_networks_load_once_in_a_process():

@@ -31,7 +31,7 @@ def test_a_twin_raises_a_rival_peak_and_the_target_is_kept():
     for frame, box in zip(frames[3:], boxes[3:], strict=True):
         x, y, w, h = map(int, box)
         frame[y : y + h, x + 46 : x + 46 + w] = frame[y : y + h, x : x + w]
-    steps = steps_of(frames, boxes[0])
+    steps = steps_of(frames, boxes[0], online_filter=False)  # The filter soon learns the twin away.
     seen = steps[-1].diagnostics
     assert not any(happened(EventKind.REDETECTED, steps[:2]))
     assert all(happened(EventKind.REDETECTED, steps[2:]))
@@ -39,7 +39,9 @@ def test_a_twin_raises_a_rival_peak_and_the_target_is_kept():
     assert len(seen.redetection.candidates) == len(seen.redetection.scores) > 2
     assert seen.redetection.choice.iou(boxes[-1]) > 0.5
     assert steps[-1].box.iou(boxes[-1]) > 0.6
-    assert not any(happened(EventKind.REDETECTED, steps_of(frames, boxes[0], redetection=False)))
+    assert not any(
+        happened(EventKind.REDETECTED, steps_of(frames, boxes[0], online_filter=False, redetection=False))
+    )
 
 
 def test_the_template_learns_only_while_the_response_is_sharp():

@@ -1,0 +1,89 @@
+"""`fusion` on rendered clips, where the right answer is known on every frame."""
+
+import numpy as np
+import pytest
+
+import tracklens
+from support.clips import moving_frames
+from support.models import require_tracker
+from tracklens import State
+from tracklens.diagnostics import Event, EventKind
+from tracklens.video.sample import sample_boxes, sample_frames
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _model():
+    require_tracker("fusion")
+
+
+def follow(frames, box, **parameters):
+    """The steps as they first appear and as they end up, with None for the first frame."""
+    tracker, frames = tracklens.create_tracker(diagnostics=True, **parameters), iter(frames)
+    tracker.start(next(frames), box)
+    fresh, final = [None], [None]
+    for frame in frames:
+        fresh.append(step := tracker.update(frame))
+        final[len(final) - len(step.revised) :] = [*step.revised, step]
+    return fresh, final
+
+
+def calls(steps):
+    return [number for number, step in enumerate(steps) if step and step.diagnostics.mask]
+
+
+@pytest.fixture(scope="module")
+def sample():
+    truth = sample_boxes()
+    return truth, *follow(sample_frames(), truth[0])
+
+
+def test_the_box_stays_whole_behind_the_pillar(sample):
+    truth, _, final = sample
+    assert np.mean([final[i].box.iou(truth[i]) for i in range(60, 95)]) > 0.7
+    assert any(step.state is State.OCCLUDED for step in final[60:95])
+
+
+def test_the_twin_is_taken_neither_while_it_touches_the_target_nor_while_that_is_away(sample):
+    truth, _, final = sample
+    assert min(final[i].box.iou(truth[i]) for i in range(110, 180)) > 0.45
+    absent = [step for step, box in zip(final, truth, strict=True) if box is None]
+    assert np.mean([step.state is not State.LOST for step in absent]) < 0.05
+
+
+def test_a_target_that_comes_back_is_found_again(sample):
+    truth, fresh, final = sample
+    assert any(Event(EventKind.REDETECTED) in step.diagnostics.events for step in fresh[235:260])
+    assert final[-1].box.iou(truth[-1]) > 0.8
+    assert final[-1].state is State.TRACKING
+
+
+def test_sam_2_is_called_more_often_when_the_target_is_hidden(sample):
+    called = calls(sample[1])
+    assert sum(10 <= frame < 50 for frame in called) <= 5 < sum(55 <= frame < 95 for frame in called)
+
+
+def test_each_answer_revises_the_frames_since_the_last():
+    frames, boxes = moving_frames(22)
+    fresh, _ = follow(frames, boxes[0])
+    first, second, *_ = calls(fresh)
+    assert [len(fresh[at].revised) for at in (first, second)] == [first - 1, second - first - 1]
+    assert not any(step.revised for step in follow(frames, boxes[0], revise=False)[0][1:])
+
+
+def test_the_highest_effort_calls_sam_2_on_every_frame():
+    frames, boxes = moving_frames(6)
+    assert calls(follow(frames, boxes[0], effort=12)[0]) == [1, 2, 3, 4, 5]
+
+
+def test_a_box_on_the_upper_half_stays_on_the_upper_half():
+    frames, boxes = moving_frames(25)
+    halves = [box._replace(h=box.h / 2) for box in boxes]
+    assert follow(frames, halves[0])[1][-1].box.iou(halves[-1]) > 0.7
+
+
+@pytest.mark.parametrize(
+    "off", ["on_evidence", "online_filter", "motion", "parts", "lookalikes", "frame_search"]
+)
+def test_each_piece_can_be_switched_off(off):
+    frames, boxes = moving_frames(9)
+    assert follow(frames, boxes[0], **{off: False})[1][-1].box.iou(boxes[-1]) > 0.7
