@@ -18,6 +18,7 @@ from tracklens import Box
 from tracklens.labelling.job import Pace
 from tracklens.project import Attribute, AttributeKind, Label, Visibility
 from tracklens.video.sample import sample_boxes, sample_video
+from tracklens_gui.panels.feed import Feed
 from tracklens_gui.window import Window
 
 IMAGES = Path(__file__).parent / "images"
@@ -73,12 +74,15 @@ class Studio:
 
     def track_for_the_readme(self, box: Box) -> None:
         film = [self.grab()] * 5 + self.draw(box)
+        self.settle()
         film += [self.grab()] * 5
-        self.window.tracking.follow(pace=Pace.VIDEO_SPEED)
+        self.window.trackers.set_pace(Pace.VIDEO_SPEED)
+        self.window.tracking.follow()
+        [feed] = self.session.findChildren(Feed)
         for frame in range(STRIDE, ANIMATED_FRAMES, STRIDE):
-            while self.session.frame < frame and self.session.jobs.running:
+            while feed.snapshot.request.frame < frame and self.session.jobs.running:
                 spin(5)
-            if self.session.frame < frame + STRIDE:
+            if feed.snapshot.request.frame < frame + STRIDE:
                 film.append(self.grab())
         self.settle()
         film = [
@@ -88,6 +92,7 @@ class Studio:
         film[0].save(
             IMAGES / "demo.webp", save_all=True, append_images=film[1:], duration=100, loop=0, quality=65
         )
+        self.window.trackers.set_pace(Pace.FLAT_OUT)
         self.session.seek(STILL_FRAME)
         self.window.hints.clear_notice()
         self.save("window.png")

@@ -58,7 +58,7 @@ class SideBySidePanel(Panel):
             self.tiles, tiles(area, len(self.tiles), line), strict=True
         ):
             painter.setPen(QColor(colours().text))
-            overlap = f"IoU {box.iou(self._truth):.2f}" if box and self._truth else contender.title
+            overlap = f"IoU {box.iou(self._truth) if box else 0:.2f}" if self._truth else contender.title
             foot = QRectF(tile.left(), tile.bottom(), tile.width(), line)
             painter.drawText(
                 foot,

@@ -36,7 +36,7 @@ class EventLog(Page):
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
         self.listing = Listing("Events", {"Frame": "00000000", "Event": ""}, _cells, swatch=_swatch, tip=_tip)
         self.listing.setToolTip(plain_tip("What happened in the selected object's runs. Click to go there."))
-        self._empty = plain_label("No events. Track an object to fill this log.", muted=True, wrap=True)
+        self._empty = plain_label("No run has reported such events.", muted=True, wrap=True)
         buttons = QHBoxLayout()
         buttons.addWidget(_chooser("Show", "The kinds of event that are listed", self.kinds, self.outdate))
         pause_on, changed = self._session.jobs.pause_on, self._session.actions_changed.emit

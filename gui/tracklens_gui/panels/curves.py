@@ -57,7 +57,7 @@ class ConfidencePanel(TimePanel):
             whole = Line(steps["frame"], steps["confidence"], Stroke(colours().accent), steps["span"])
             self.show_lanes(
                 [Lane("box", [whole])],
-                [Key("", f"A curve a part is supplied by: {', '.join(suppliers(Record.PARTS))}")],
+                [Key("", f"Curves of parts are supplied by: {', '.join(suppliers(Record.PARTS))}")],
             )
             return ""
         strokes = self._strokes = self._choose_strokes()

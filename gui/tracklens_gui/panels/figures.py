@@ -34,6 +34,7 @@ RIVAL = "#ffb000"
 CHOICE = "#eaffff"
 _MASK = "#56b4e9"
 _ROOM_FOR_A_TAG = 30
+_TAG_RISE = 13
 _SMOOTH_SIDE = 192
 _SCORE_SHADES = 8
 _MOST_CANDIDATES = 120
@@ -170,13 +171,16 @@ class ResponseFigure:
                     mark.moveTo(at - arm)
                     mark.lineTo(at + arm)
                 draw_outlined(painter, mark, colour, 1.5)
-            # A lower peak's ratio must not hide a higher one's.
-            if index and all(
+            # A lower peak's ratio must hide neither a higher one's nor the cross.
+            if not index:
+                tagged.append(at + QPointF(0, _TAG_RISE))
+            elif (index == 1 and self.is_rival(index)) or all(
                 abs(at.x() - other.x()) > 30 or abs(at.y() - other.y()) > 13 for other in tagged
             ):
                 tagged.append(at)
                 text = f"{peak.ratio:.2f}{'!' if self.is_rival(index) else ''}"
-                draw_tag(painter, peak.x, peak.y, text, RIVAL if self.is_rival(index) else "#202020", rise=13)
+                ground = RIVAL if self.is_rival(index) else "#202020"
+                draw_tag(painter, peak.x, peak.y, text, ground, rise=_TAG_RISE)
 
 
 def paint_candidates(painter: QPainter, record: RedetectionRecord) -> None:
