@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
-from tracklens.trackers.parameters import Parameters
-from tracklens.trackers.spec import TrackerSpec
+
+if TYPE_CHECKING:  # These load numpy, which a worker must not do until it has set its number of threads.
+    from tracklens.trackers.parameters import Parameters
+    from tracklens.trackers.spec import TrackerSpec
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,7 +38,7 @@ _DIED = Failure("The worker process died each time it tried this; it may have ru
 
 
 class Executor(Protocol):
-    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+    def prepare(self, spec: "TrackerSpec", parameters: "Parameters", progress: Progress) -> None:
         """Do the tracker's first-use work, such as a download, once for all workers if they can share it."""
 
     def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
@@ -59,7 +61,7 @@ class LocalPool:
 
     workers: int = 1
 
-    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+    def prepare(self, spec: "TrackerSpec", parameters: "Parameters", progress: Progress) -> None:
         spec.prepare(parameters, progress)
 
     def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
@@ -102,7 +104,7 @@ class DaskCluster:
     patience: float = 10.0
     """How many seconds the scheduler has to answer."""
 
-    def prepare(self, spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
+    def prepare(self, spec: "TrackerSpec", parameters: "Parameters", progress: Progress) -> None:
         """Each worker prepares on its own machine."""
 
     def run(self, work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:

@@ -65,11 +65,11 @@ def boxes_of(shapes: Floats) -> Floats:
 def distance(a: Floats, b: Floats) -> Floats:
     """How far apart shapes are, in box sizes."""
     apart = (a[:, :2] - b[:, :2]) / np.exp(np.maximum(a[:, 2:], b[:, 2:]))
-    return np.sqrt((apart**2).sum(1) + SHAPE_WEIGHT**2 * ((a[:, 2:] - b[:, 2:]) ** 2).sum(1))
+    return np.asarray(np.sqrt((apart**2).sum(1) + SHAPE_WEIGHT**2 * ((a[:, 2:] - b[:, 2:]) ** 2).sum(1)))
 
 
 def logistic(x: Floats) -> Floats:
-    return (1 + np.tanh(x / 2)) / 2
+    return np.asarray((1 + np.tanh(x / 2)) / 2)
 
 
 def trust(forward: Pass, backward: Pass) -> Floats:
@@ -104,7 +104,7 @@ def _evidence(forward: Pass, backward: Pass) -> Floats:
 
 def _own_word(run: Pass) -> Floats:
     on = np.where(run.lost, 1e-6, run.confidence)
-    return np.stack([1 - on, on], 1) ** CONFIDENCE_WEIGHT
+    return np.asarray(np.stack([1 - on, on], 1) ** CONFIDENCE_WEIGHT)
 
 
 def _changes(shapes: Floats, confidence: Floats) -> Floats:

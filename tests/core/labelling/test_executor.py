@@ -1,5 +1,6 @@
 import os
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -47,3 +48,8 @@ def test_a_scheduler_that_does_not_answer_is_named():
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(TracklensError, match=f"No Dask scheduler answers at {address}"):
             list(DaskCluster(address, patience=0.2).run(str, [1]))
+
+
+def test_a_starting_worker_has_not_loaded_numpy_which_would_fix_its_threads():
+    check = "import sys, tracklens.cli.main, tracklens.labelling.executor; sys.exit('numpy' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", check]) == 0
