@@ -70,8 +70,12 @@ def format_numbers(values: NDArray[Any], decimals: int = DECIMALS, missing: str 
 
 def format_rows(values: NDArray[Any], separator: str, decimals: int = DECIMALS) -> list[str]:
     """A line for each row of a table of numbers."""
-    text = _printed(values, decimals).replace(".0]", "]").replace("],", "\n").replace("[", "")
-    return text.replace(",", separator).splitlines(keepends=True) if len(values) else []
+    if not len(values):
+        return []
+    text = np.frombuffer(bytearray(_printed(values.ravel(), decimals), "ascii"), np.uint8)
+    ends = np.flatnonzero(text == ord(",")).reshape(values.shape)
+    text[ends[:, :-1]], text[ends[:, -1]] = ord(separator), ord("\n")
+    return text.tobytes().decode().splitlines(keepends=True)
 
 
 def _printed(values: NDArray[Any], decimals: int) -> str:

@@ -146,7 +146,7 @@ def _track_ids(reading: Reading, boxes: _Boxes) -> NDArray[np.float64]:
     """For each parent; NaN for those that are no track."""
     ids = np.full(len(boxes.starts), np.nan)
     stated = parse_numbers(np.array(list(boxes.tracks.values()), TEXT))
-    ids[list(boxes.tracks)] = reading.distinct_ids(stated.tolist())
+    ids[list(boxes.tracks)] = reading.distinct_ids(stated)
     return ids
 
 

@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Literal, Protocol, cast
 
@@ -23,6 +22,8 @@ MOST_COLUMNS = 1000
 MOST_VALUES = 100_000_000
 ROWS_AT_ONCE = 20_000
 TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xml", ".json", ".yaml", ".yml", ".label", ".tag"})
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
+"""What reading a damaged or encrypted member raises."""
 
 
 class File(Protocol):
@@ -57,7 +58,7 @@ def read_bytes(file: File, most: int = -1) -> bytes:
             return stream.read(most)
     except OSError as error:
         raise FormatError(f"Cannot read {file}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError, LZMAError) as error:
+    except ZIP_ERRORS as error:
         raise FormatError(f"Cannot read {file} from the zip: {error}.") from error
 
 

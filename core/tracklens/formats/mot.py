@@ -135,6 +135,9 @@ def _remarks(clips: list[Clip]) -> Iterator[str]:
     for clip in clips:
         if 0 in clip.annotations.tracks:
             yield f"MOT ids start at 1, so track 0 of {clip.name} is written as {_id_for_zero(clip)}."
+    for name in clips[0].class_ids:
+        if name != (listed := one_line(name).strip()):
+            yield f"MOT lists a label on each line, so {name!r} becomes {listed!r}."
 
 
 MOT = Variant(origin=1, occluded=0.5).format("mot", "MOTChallenge")

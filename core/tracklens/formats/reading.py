@@ -1,6 +1,6 @@
 """An import under way. Readers hand it columns, and it checks them and makes the tracks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -78,14 +78,15 @@ class Reading:
             )
         return self.footage.width, self.footage.height
 
-    def distinct_ids(self, stated: Sequence[float]) -> NDArray[np.float64]:
+    def distinct_ids(self, stated: ArrayLike) -> NDArray[np.float64]:
         """Each track's own id, or a new one where it has none or an earlier track's."""
-        highest = max((id for id in stated if 0 <= id <= MOST_TRACK_ID), default=0)
-        ids: dict[float, None] = {}
-        for id in stated:
-            ids[id if 0 <= id <= MOST_TRACK_ID and id not in ids else (highest := highest + 1)] = None
-        self.has_ids &= list(ids) == list(stated)
-        return np.array(list(ids), np.float64)
+        ids = np.array(stated, np.float64)
+        own = np.zeros(len(ids), np.bool_)
+        own[np.unique(ids, return_index=True)[1]] = True
+        own &= (ids >= 0) & (ids <= MOST_TRACK_ID)
+        ids[~own] = ids[own].max(initial=0) + 1 + np.arange(np.count_nonzero(~own))
+        self.has_ids &= bool(own.all())
+        return ids
 
     def assemble(self, found: Found, labels: Iterable[Label] = ()) -> Annotations:
         """The usable rows as tracks. The others go to `problems`, each with one reason."""

@@ -16,7 +16,7 @@ from tracklens.video import IMAGE_SUFFIXES
 from .cells import TEXT, format_rows, parse_numbers, whole
 from .clip import Block, Clip, class_names, with_suffix
 from .grid import number_rows, parse_rows, split_row
-from .inputs import File, check_rows, of_kind, read_names, read_text, size_of
+from .inputs import ZIP_ERRORS, File, check_rows, of_kind, read_names, read_text, size_of
 from .problems import FormatError, Place, counted
 from .reading import Found, Reading, class_labels, polygon_bounds
 from .spec import Format, Frames, Holds, Layout, Text, pictures
@@ -58,11 +58,10 @@ def read(reading: Reading) -> Annotations:
     line, owner = np.concatenate(lines), np.repeat(np.arange(len(files)), owners)
     values, widths = parse_rows(rows, 6, reading.progress)
     classes, sixth = values[:, 0], np.where(widths == 6, values[:, 5], np.nan)
-    with np.errstate(invalid="ignore", over="ignore"):
-        boxes = np.hstack([values[:, 1:3] - values[:, 3:5] / 2, values[:, 3:5]])
-        for index in np.flatnonzero((widths > 6) & (widths % 2 == 1)):
-            boxes[index] = polygon_bounds(parse_numbers(np.array(split_row(rows[index])[1:], TEXT)))
-        pixels = boxes * np.tile(np.reshape(sizes, (-1, 2)), 2)[owner]
+    boxes = np.hstack([values[:, 1:3] - values[:, 3:5] / 2, values[:, 3:5]])
+    for index in np.flatnonzero((widths > 6) & (widths % 2 == 1)):
+        boxes[index] = polygon_bounds(parse_numbers(np.array(split_row(rows[index])[1:], TEXT)))
+    pixels = boxes * np.tile(np.reshape(sizes, (-1, 2)), 2)[owner]
 
     # CVAT puts the track id in a sixth column, where a detector puts its confidence.
     tracked = bool((sixth == np.floor(sixth))[widths == 6].all())
@@ -113,7 +112,7 @@ def _image_size(file: File | None) -> tuple[int, int]:
         with file.open("rb") as stream, Image.open(stream) as image:
             on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
             return (image.height, image.width) if on_its_side else image.size
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, Image.DecompressionBombError, *ZIP_ERRORS) as error:
         raise FormatError(f"Cannot read the size of {file}: {error}") from None
 
 

@@ -44,7 +44,7 @@ class Annotations:
         first = np.ones(len(ids), np.bool_)
         first[1:] = (ids[1:] != ids[:-1]) | (frames[1:] != frames[:-1])
         given = {track.id: track for track in tracks}
-        known = {id: given.get(id) or Track(id) for id in sorted({*given, *np.unique(ids).tolist()})}
+        known = {id: given.get(id) or Track(id) for id in sorted({*given, *_distinct(ids)})}
         label_set = covering(tuple(labels), known.values())
         return cls(known, ids[first], rows.take(order[first]), label_set, footage or Footage())
 
@@ -55,8 +55,13 @@ class Annotations:
     def where(self, keep: NDArray[np.bool_]) -> Self:
         """Only the rows picked by `keep`, and the tracks that still have any."""
         ids = self.track_ids[keep]
-        tracks = {id: self.tracks[id] for id in np.unique(ids).tolist()}
+        tracks = {id: self.tracks[id] for id in _distinct(ids)}
         return type(self)(tracks, ids, self.rows.compress(keep), self.labels, self.footage)
 
     def __iter__(self) -> Iterator[tuple[Track, Rows]]:
         return ((track, self.of(id)) for id, track in self.tracks.items())
+
+
+def _distinct(ordered: NDArray[np.int64]) -> list[int]:
+    """`np.unique` takes no advantage of the order, and is slow where there are many."""
+    return list(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0].tolist())

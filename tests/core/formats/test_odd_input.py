@@ -132,3 +132,9 @@ def test_an_image_of_another_size_is_not_copied_into_a_data_set(tmp_path):
             options=ExportOptions(images=True),
         )
     assert not (tmp_path / "set").exists()
+
+
+def test_mot_says_when_its_list_of_labels_changes_one(tmp_path):
+    (tmp_path / "a.csv").write_text('frame,label,x,y,w,h\n0,"two\nlines",1,2,3,4\n')
+    [note] = Export([read_annotations(tmp_path / "a.csv")], tmp_path / "set", "mot").notes
+    assert "becomes 'two lines'" in note
