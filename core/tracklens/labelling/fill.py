@@ -121,6 +121,9 @@ class FillJob(Job):
             return Leg(span.track, start, box, wanted[::direction][-1], wanted)
         # The first pass is stored as it comes, so that it shows at once and outlives a cancel.
         leg = Leg(span.track, start, box, far, wanted if goes_first else range(0), steps=[])
+        leg.may_erase = (
+            self._around is None
+        )  # Only both passes together can tell that a tracked box is wrong.
         self._span_of[leg], span.awaits_joining = span, True
         return leg
 

@@ -21,7 +21,7 @@ from tracklens.trackers.registry import tracker_spec
 from tracklens.trackers.spec import TrackerSpec
 from tracklens.video import Video
 
-STORE_INTERVAL = 1 / 30
+STORE_INTERVAL = 0.1
 """The seconds for which steps may gather before they are stored. It has no effect on the boxes."""
 
 _WORTH_A_SEEK = 100
@@ -264,7 +264,7 @@ class Job(ABC):
             leg.steps[len(leg.steps) + 1 - len(bare) :] = bare
         frames = range(frame - (len(bare) - 1) * direction, frame + direction, direction)
         self._queue(
-            leg.track, ((at, each) for at, each in zip(frames, bare, strict=True) if at in leg.stored)
+            leg.track, ((at, each) for at, each in zip(frames, bare, strict=True) if leg.stores(at, each))
         )
         self._observer.stepped(run, frame, step, direction < 0)
         for event in step.diagnostics.events if step.diagnostics else ():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tracklens.geometry import Box
-from tracklens.trackers.protocol import Step, Tracker
+from tracklens.trackers.protocol import State, Step, Tracker
 
 
 @dataclass(eq=False)
@@ -21,6 +21,11 @@ class Leg:
     steps: list[Step] | None = None
     """Every step so far, revised, if they are wanted."""
     tracker: Tracker[Any] | None = None
+    may_erase: bool = True
+    """Whether its lost steps take the place of the boxes that are there."""
+
+    def stores(self, frame: int, step: Step) -> bool:
+        return frame in self.stored and (self.may_erase or step.state is not State.LOST)
 
 
 class Sweep:

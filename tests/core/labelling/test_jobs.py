@@ -316,6 +316,16 @@ def test_a_box_drawn_during_a_fill_becomes_one_of_its_keys(project, video, joins
     assert joined_frames(project, track) == [1, 2, 4, 5, 6, 7, 8, 9]
 
 
+def test_a_refill_that_is_stopped_between_its_passes_has_erased_no_box(project, video):
+    track = with_keys(project, 0)
+    FollowJob(project, video, [track], 0, drifter(), until=10).run()
+    losing = drifter(lost_from=0, lost_until=7)
+    job = correct(project, video, track, 10, box(60), losing, Watcher(1, lambda: job.cancel()))
+    assert job.run() is Outcome.CANCELLED
+    assert sources(project, track, range(11)) == "DtttttttttD"
+    assert (project.row(track, 6).box.x, project.row(track, 7).box.x) == (36, 87)
+
+
 def test_a_correction_refills_only_what_was_tracked_beside_it_as_one_step(project, video, joins):
     track, watcher = with_keys(project, 0, 4), Watcher()
     FollowJob(project, video, [track], 0, drifter(), until=14, through_keys=True).run()
