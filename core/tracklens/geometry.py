@@ -58,17 +58,17 @@ class Box(NamedTuple):
 
     def toward(self, other: "Box", share: float) -> Self:
         """Linear interpolation: this box at 0, `other` at 1."""
-        return self._make(float(a + (b - a) * share) for a, b in zip(self, other, strict=True))
+        return type(self)(*(float(a + (b - a) * share) for a, b in zip(self, other, strict=True)))
 
     def relative_to(self, other: "Box") -> Self:
         """This box in units of `other`, which is then 0, 0, 1, 1."""
         x, y, w, h = other
-        return self._make(((self.x - x) / w, (self.y - y) / h, self.w / w, self.h / h))
+        return type(self)((self.x - x) / w, (self.y - y) / h, self.w / w, self.h / h)
 
     def placed_in(self, other: "Box") -> Self:
         """The inverse of `relative_to`."""
         x, y, w, h = other
-        return self._make((x + self.x * w, y + self.y * h, self.w * w, self.h * h))
+        return type(self)(x + self.x * w, y + self.y * h, self.w * w, self.h * h)
 
     def intersection(self, other: "Box") -> Self:
         """The part shared with `other`; it has no area if they are apart."""

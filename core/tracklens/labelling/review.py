@@ -117,7 +117,8 @@ class _Survey:
     def spot_checks(self, least: float) -> list[Doubt]:
         start, stop = self._spans(self.open & ~self.flagged)
         score = SPOT_CHECK_WORTH * self._score(start, stop)
-        start, stop, score = (column[score >= least] for column in (start, stop, score))
+        worth = score >= least
+        start, stop, score = start[worth], stop[worth], score[worth]
         middle, reach = self._middle(start, stop), SPOT_CHECK_FRAMES // 2
         start, stop = np.maximum(start, middle - reach), np.minimum(stop, middle + reach + 1)
         return self._doubts(start, stop, middle, score, [Reason.SPOT_CHECK] * len(start))
@@ -162,7 +163,7 @@ class _Survey:
     def _middle(self, start: Indices, stop: Indices) -> Indices:
         """The row with half of the span's risk on each side: a box there is tracked both ways."""
         half = (self._risk_before[start] + self._risk_before[stop]) / 2
-        return np.clip(self._risk_before.searchsorted(half) - 1, start, stop - 1)
+        return np.asarray(np.clip(self._risk_before.searchsorted(half) - 1, start, stop - 1))
 
     def _doubts(
         self, start: Indices, stop: Indices, worst: Indices, score: NDArray[np.float64], reasons: list[Reason]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Network: TypeAlias = Callable[..., list[NDArray[Any]]]
 """Takes arrays and gives a list of arrays. Safe to call from several threads."""
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # Windows builds have a channel of their own.
 
 
 def resolve_device(device: str) -> str:

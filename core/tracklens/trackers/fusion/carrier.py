@@ -72,7 +72,7 @@ class Carrier:
         region = search_region(expected)
         search = self.target.search(frame, region)
         evidence = self.target.respond(search)
-        response = evidence - np.float32(self._distance_cost * (1 + 2 * certainty)) * _DISTANCES
+        response = np.asarray(evidence - self._distance_cost * (1 + 2 * certainty) * _DISTANCES, np.float32)
         peaks = find_peaks(response, region, expected)
         x, y = peaks[0].x, peaks[0].y
         headed, quality = self.target.box_at(search, x, y)
