@@ -10,7 +10,9 @@ from tracklens.diagnostics import EventKind
 from tracklens.errors import ModelUnavailableError
 from tracklens.labelling.follow import FollowJob
 from tracklens.labelling.job import Job, Observer, Outcome, Pace
+from tracklens.progress import Progress
 from tracklens.project import LABELS, Run
+from tracklens.trackers.apart import prepare_apart
 from tracklens.trackers.protocol import Step
 from tracklens_gui.tasks import Task, Tasks
 
@@ -146,7 +148,7 @@ class Jobs(QObject):
         for entry in (*watched, *(entry for entry in reversed(waiting) if entry.background)):
             if self._has_room_for(entry):
                 entry.task = self._tasks.run(
-                    entry.job.run,
+                    partial(_run, entry.job),
                     partial(self._halt, entry),
                     failed=partial(self._fail, entry),
                     cancelled=partial(self._halt_cancelled, entry),
@@ -177,6 +179,12 @@ class Jobs(QObject):
             self.model_missing.emit(entry, error)
         else:
             self._tasks.show_error(error)
+
+
+def _run(job: Job, progress: Progress) -> Outcome:
+    if job.outcome is None:
+        prepare_apart(job.setup.spec, job.setup.parameters, progress)
+    return job.run(progress)
 
 
 def _holds_much_memory(job: Job) -> bool:

@@ -91,7 +91,9 @@ def _part(number, target, occluded, rng):
         selected=not occluded,
         occluded=np.bool_(occluded),
         updated=not occluded,
-        particles=np.column_stack([rng.normal(box.center, 2, (100, 2)), rng.random(100) ** number]).astype(np.float32),
+        particles=np.column_stack([rng.normal(box.center, 2, (100, 2)), rng.random(100) ** number]).astype(
+            np.float32
+        ),
     )
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tracklens.errors import InputError
 from tracklens.files import cache_folder, replacing
+from tracklens.trackers.apart import before_export
 
 if TYPE_CHECKING:
     import torch
@@ -58,6 +59,7 @@ def onnx_network(name: str, sources: list[Path], write: Callable[[Path], None]) 
     digest = hashlib.sha256(repr((stamps, onnxruntime.__version__)).encode()).hexdigest()[:16]
     path = cache_folder("networks") / f"{name}-{digest}.onnx"
     if not path.exists():
+        before_export()
         with replacing(path) as draft:
             write(draft)
     options = onnxruntime.SessionOptions()

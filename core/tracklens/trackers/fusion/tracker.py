@@ -146,7 +146,7 @@ class FusionTracker(Tracker[FusionParameters]):
         """`clear` is whether SAM 2 has just shown the target in plain view. Says if the parts start again."""
         if clear:
             self._hiding.whole = self._box
-            self._carrier.target.memorise(frame, self._box)
+            self._carrier.target.memorise(frame, self._box, confirmed=True)
         # Against SAM 2's word, only a target that looks just as usual is learnt.
         if clear or guess.strength > (0.9 if self._missed else 0.6):
             self._carrier.adapt(guess, self._box)

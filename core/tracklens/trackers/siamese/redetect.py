@@ -9,14 +9,20 @@ from tracklens.geometry import Box, Frame
 from tracklens.trackers.protocol import Step, Tracker, bounded
 from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.model import Search, load_model
-from tracklens.trackers.siamese.response import apce, find_peaks, map_region, windowed
+from tracklens.trackers.siamese.response import (
+    Map,
+    apce,
+    find_peaks,
+    height_at,
+    is_apart,
+    map_region,
+    windowed,
+)
 from tracklens.trackers.siamese.siamfc import search_scales
 from tracklens.trackers.siamese.sint import random_candidates
 from tracklens.trackers.siamese.spec import RedetectParameters
 from tracklens.trackers.siamese.target import Target, shaped
 
-PEAK_WEIGHT = 0.5
-"""Of a peak's height in its candidates' scores."""
 CANDIDATE_SPREAD = 0.08
 DEFENCE_RATIO = 0.5
 LEAST_QUALITY = 0.2
@@ -42,10 +48,12 @@ class RedetectTracker(Tracker[RedetectParameters]):
     def follow(self, frame: Frame) -> Step:
         settings, target = self.parameters, self._target
         search, sized = search_scales(target, frame, self._box, settings)
-        response = windowed(target.respond(search, box_head=settings.box_head), settings.window)
+        response = windowed(target.mixture.combine(search.responses), settings.window)
         peaks = find_peaks(response, search.region, sized)
-        peak, redetection = peaks[0], None
-        if settings.redetection and len(rivals := self._rivals(peaks, sized)) > 1:
+        votes = windowed(target.respond(search, box_head=settings.box_head), settings.window)
+        rivals = self._rivals(peaks, votes, search.region, sized)
+        peak, redetection = rivals[0], None
+        if settings.redetection and len(rivals) > 1:
             peak, redetection = self._redetect(search, rivals, sized)
         box = sized.centred_on(peak.x, peak.y)
         headed, quality = target.box_at(search, peak.x, peak.y)
@@ -63,7 +71,7 @@ class RedetectTracker(Tracker[RedetectParameters]):
         due = settings.mixture and self._frames - self._updated_at >= settings.update_every
         if updated := due and sharpness > gate and quality > LEAST_QUALITY:
             self._updated_at = self._frames
-            target.memorise(frame, self._box)
+            target.memorise(frame, self._box, confirmed=False)
         if not self.diagnostics:
             return Step(self._box, confidence, state)
 
@@ -83,12 +91,17 @@ class RedetectTracker(Tracker[RedetectParameters]):
         )
         return Step(self._box, confidence, state, diagnostics=seen)
 
-    def _rivals(self, peaks: list[Peak], expected: Box) -> list[Peak]:
-        rivals = [peak for peak in peaks if peak.ratio > self.parameters.rival_ratio]
-        nearest = min(peaks, key=lambda peak: math.dist((peak.x, peak.y), expected.center))
-        leaps = expected.centred_on(peaks[0].x, peaks[0].y).iou(expected) < 0.2
+    def _rivals(self, peaks: list[Peak], votes: Map, region: Box, expected: Box) -> list[Peak]:
+        """The high peaks of the response with its added `votes`, best first, then SiamFC's other high ones."""
+        least, voted = self.parameters.rival_ratio, find_peaks(votes, region, expected)
+        rivals = [voted[0], *(peak for peak in voted[1:] if peak.ratio > least)]
+        nearest = min(voted, key=lambda peak: math.dist((peak.x, peak.y), expected.center))
+        leaps = expected.centred_on(voted[0].x, voted[0].y).iou(expected) < 0.2
         if self.parameters.defend and leaps and nearest not in rivals and nearest.ratio > DEFENCE_RATIO:
             rivals.append(nearest)
+        for peak in peaks:
+            if peak.ratio > least and is_apart(peak.x, peak.y, rivals, expected):
+                rivals.append(Peak(peak.x, peak.y, height_at(votes, region, peak.x, peak.y)))
         return rivals
 
     def _redetect(self, search: Search, rivals: list[Peak], sized: Box) -> tuple[Peak, RedetectionRecord]:
@@ -101,15 +114,11 @@ class RedetectTracker(Tracker[RedetectParameters]):
             ]
         )
         wanted = (self._target.first.descriptor + self._target.recent.descriptor) / 2
-        moves = np.array([math.dist((peak.x, peak.y), sized.center) for peak in rivals]) / math.sqrt(
-            sized.area
-        )
-        priors = (
-            PEAK_WEIGHT * np.array([peak.ratio for peak in rivals]) - self.parameters.distance_cost * moves
-        )
-        scores = (self._target.model.describe(search, candidates) @ wanted + priors.repeat(count)).astype(
-            np.float32
-        )
+        moves = np.array([math.dist((peak.x, peak.y), sized.center) for peak in rivals])
+        heights = np.array([peak.ratio for peak in rivals])
+        priors = heights - self.parameters.distance_cost * moves / math.sqrt(sized.area)
+        likeness = self._target.model.describe(search, candidates) @ wanted
+        scores = (likeness + priors.repeat(count)).astype(np.float32)
         best = int(scores.argmax())
         choice = Box(*candidates[best].tolist())
         return rivals[best // count], RedetectionRecord(

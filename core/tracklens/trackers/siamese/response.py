@@ -38,9 +38,18 @@ def find_peaks(response: Map, region: Box, target: Box) -> list[Peak]:
     for i in np.argsort(-above[rows, columns], kind="stable")[: 2 * MOST_PEAKS]:
         row, column = int(rows[i]), int(columns[i])
         x, y = region.x + cell * _summit(above[row], column), region.y + cell * _summit(above[:, column], row)
-        if all(math.hypot((x - peak.x) / target.w, (y - peak.y) / target.h) >= 0.5 for peak in peaks):
+        if is_apart(x, y, peaks, target):
             peaks.append(Peak(x, y, float(above[row, column]) / top))
     return peaks[:MOST_PEAKS]
+
+
+def is_apart(x: float, y: float, peaks: list[Peak], target: Box) -> bool:
+    return all(math.hypot((x - peak.x) / target.w, (y - peak.y) / target.h) >= 0.5 for peak in peaks)
+
+
+def height_at(response: Map, region: Box, x: float, y: float) -> float:
+    column, row = np.rint(np.subtract((x, y), region[:2]) / region.w * (RESPONSE_CELLS - 1)).astype(int)
+    return float(response[row, column])
 
 
 def map_region(region: Box) -> Box:

@@ -24,7 +24,7 @@ class Target:
         online: bool = False,
     ) -> None:
         self.model = model
-        self.first = self.recent = model.learn(frame, box)
+        self.first = self.recent = self._confirmed = model.learn(frame, box)
         self.mixture = Mixture(self.first.kernel, thumbnail(frame, box), components, rate)
         self.first_search = self.search(frame, search_region(box))
         self._filter = OnlineFilter(self.first_search, box) if online else None
@@ -33,7 +33,7 @@ class Target:
         self._style = box.relative_to(headed) if headed.iou(box) > 0.5 else Box(0, 0, 1, 1)
 
     def search(self, frame: Frame, region: Box) -> Search:
-        return self.model.search(frame, region, self.mixture.means, self.first, self.recent)
+        return self.model.search(frame, region, self.mixture.means, self.first, self._confirmed)
 
     def respond(self, search: Search, *, box_head: bool = True) -> Floats:
         """The response map: the templates', with the votes of the box head and the online filter."""
@@ -54,8 +54,11 @@ class Target:
         box, quality = search.box_at(x, y)
         return self._style.placed_in(box), quality
 
-    def memorise(self, frame: Frame, box: Box) -> None:
+    def memorise(self, frame: Frame, box: Box, *, confirmed: bool) -> None:
+        """The box head learns only a box that another model has `confirmed`: on its own boxes it drifts."""
         self.recent = self.model.learn(frame, box)
+        if confirmed:
+            self._confirmed = self.recent
         self.mixture.add(self.recent.kernel, thumbnail(frame, box))
 
 
