@@ -92,7 +92,7 @@ class RedetectTracker(Tracker[RedetectParameters]):
         return Step(self._box, confidence, state, diagnostics=seen)
 
     def _rivals(self, peaks: list[Peak], votes: Map, region: Box, expected: Box) -> list[Peak]:
-        """The high peaks of the response with its added `votes`, best first, then SiamFC's other high ones."""
+        """The high peaks of the response with its added `votes`, best first, then SiamFC's own."""
         least, voted = self.parameters.rival_ratio, find_peaks(votes, region, expected)
         rivals = [voted[0], *(peak for peak in voted[1:] if peak.ratio > least)]
         nearest = min(voted, key=lambda peak: math.dist((peak.x, peak.y), expected.center))
