@@ -4,8 +4,8 @@ from tracklens.trackers.fusion.carrier import Guess
 
 QUIET_FRAMES = 12
 """From one call to the next at effort 1, while nothing raises doubt."""
-BUSY_FRAMES, LONG_LOST_FRAMES = 2, 6
-"""The fewest frames from one call to the next. It grows while calls find nothing."""
+MISSED_FRAMES, LONG_LOST_FRAMES = 2, 6
+"""The fewest frames from one call to the next: once a call has found nothing, and after many have."""
 
 
 class Doubt:
@@ -18,15 +18,15 @@ class Doubt:
     ) -> bool:
         """Add a frame's evidence. `moved` is in target sizes, and each sign is a share of one call."""
         signs = (
-            0.9 - guess.strength,
+            2 * (0.82 - guess.strength),
             (guess.rival - 0.75) / 2,
-            (0.8 - agreement) / 2,
-            (moved - 0.15) / 2,
+            1.5 * (0.7 - agreement),
+            moved - 0.15,
             occluded / 10,
         )
         alarm = sum(max(sign, 0) for sign in signs) if self._on_evidence else 0.0
-        fewest_frames = min(BUSY_FRAMES + missed / 15, LONG_LOST_FRAMES)
+        fewest_frames = min(MISSED_FRAMES + missed / 15, LONG_LOST_FRAMES) if missed else 1
         self._level += self._effort * min(1 / fewest_frames, 1 / QUIET_FRAMES + alarm)
         if due := self._level >= 1:
-            self._level = 0
+            self._level = min(self._level - 1, 0.5)
         return due

@@ -17,6 +17,7 @@ from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
 from tracklens.trackers.fusion.revision import Unconfirmed
 from tracklens.trackers.fusion.spec import FusionParameters
 from tracklens.trackers.fusion.witness import Testimony, Witness
+from tracklens.trackers.parts.kernel import ramp
 from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import State, Step, Tracker, bounded
 from tracklens.trackers.sam2.networks import load_networks
@@ -90,7 +91,9 @@ class FusionTracker(Tracker[FusionParameters]):
         expected, backing = self._box, 0.0
         if self.parameters.motion:
             expected = expected.moved(*MOMENTUM * self._velocity)
-            backing = testimony.backs(expected)
+            # The parts are slow to notice that a fast target has left them behind.
+            speed = math.hypot(*self._velocity) / math.sqrt(expected.area)
+            backing = testimony.backs(expected) * ramp(speed, 0.2, 0.08)
             expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
         guess = self._carrier.look(frame, bounded(expected, frame), backing)
         impostor = self._lost and guess.faint and self._carrier.is_impostor(guess)

@@ -58,7 +58,7 @@ class RedetectParameters(SiamFcParameters, frozen=True):
     update_every: Annotated[int, setting("Fewest frames between template updates.", 1, 100)] = 5
     apce_share: Annotated[
         float, setting("Update only above this share of the mean APCE so far; 0 opens the gate.", 0, 1)
-    ] = 0.5
+    ] = 0.7
     seed: Annotated[int, setting("Of the random candidates.", 0)] = 0
 
 
