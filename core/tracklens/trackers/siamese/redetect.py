@@ -25,6 +25,8 @@ from tracklens.trackers.siamese.target import Target, shaped
 
 CANDIDATE_SPREAD = 0.08
 DEFENCE_RATIO = 0.5
+FILTER_APCE_SHARE = 0.5
+"""The online filter's own, lower gate: it helps most by learning while rivals blunt the response."""
 LEAST_QUALITY = 0.2
 """The box head's expected IoU below which the template is not updated."""
 
@@ -66,7 +68,7 @@ class RedetectTracker(Tracker[RedetectParameters]):
         sharpness = apce(response)
         self._mean_apce += (sharpness - self._mean_apce) / self._frames
         gate = settings.apce_share * self._mean_apce
-        if sharpness > gate:
+        if sharpness > FILTER_APCE_SHARE * self._mean_apce:
             target.adapt(search, self._box)
         due = settings.mixture and self._frames - self._updated_at >= settings.update_every
         if updated := due and sharpness > gate and quality > LEAST_QUALITY:
