@@ -9,7 +9,7 @@ from tracklens.trackers.sam2.segmenter import Segmenter, fitted, region_around
 from tracklens.trackers.sam2.sighting import Candidate, Sighting
 from tracklens.trackers.sam2.spec import SegmenterParameters
 from tracklens.trackers.sam2.style import BoxStyle
-from tracklens.trackers.sam2.tracker import GOOD_QUALITY, MOTION_WEIGHT, SLIVER
+from tracklens.trackers.sam2.tracker import GOOD_QUALITY, SLIVER
 
 AREA_RATE = 0.35
 
@@ -36,10 +36,7 @@ class Outliner:
         """Look round `expected`, or in `region`."""
         bounds = self._style.bounds(expected)
         sighting = self._segmenter.look(frame, fitted(region or region_around(bounds), frame)).near(bounds)
-        mask = max(
-            sighting.candidates,
-            key=lambda one: one.quality + MOTION_WEIGHT * one.bounds.iou(bounds) if one.bounds else -1,
-        )
+        mask = sighting.choose(bounds)
         if not sighting.present or mask.bounds is None:
             return Opinion(None, 0.0, False, sighting, mask)
         whole = self._whole.complete(frame, mask.bounds) if mask.bounds.iou(bounds) > 0 else None

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from tracklens.diagnostics import MaskRecord
 from tracklens.geometry import Box
 
+MOTION_WEIGHT = 0.25
+"""What agreeing with the expected bounds adds to a candidate's quality."""
 SPECK = 0.15
 """A piece of a mask smaller than this share of its largest piece does not count toward the bounds."""
 SPREAD = 1.6
@@ -111,6 +113,13 @@ class Sighting:
     @property
     def present(self) -> bool:
         return self.object_score > 0 and self.best.bounds is not None
+
+    def choose(self, expected: Box) -> Candidate:
+        """The best candidate by its quality and its overlap with the `expected` bounds."""
+        return max(
+            self.candidates,
+            key=lambda one: one.quality + MOTION_WEIGHT * one.bounds.iou(expected) if one.bounds else -1.0,
+        )
 
     def near(self, expected: Box) -> "Sighting":
         """With each candidate cut down to one object; see `Candidate.near`."""

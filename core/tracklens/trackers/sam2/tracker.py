@@ -13,8 +13,6 @@ from tracklens.trackers.sam2.sighting import Candidate, Sighting
 from tracklens.trackers.sam2.spec import Sam2Parameters
 from tracklens.trackers.sam2.style import BoxStyle
 
-MOTION_WEIGHT = 0.25
-"""What agreeing with the last bounds adds to a candidate's quality."""
 GOOD_QUALITY = 0.5
 SLIVER = 0.6
 """A mask below this share of the usual area is not remembered, and does not narrow the crop."""
@@ -45,7 +43,7 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
 
     def follow(self, frame: Frame) -> Step:
         sighting = self._search(frame)
-        chosen = max(sighting.candidates, key=self._merit)
+        chosen = sighting.choose(self._bounds)
         events: tuple[Event, ...] = ()
         if bounds := self._believed_bounds(sighting, chosen):
             events = (Event(EventKind.REDETECTED),) if self._missed else ()
@@ -75,11 +73,6 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
         if region != self._region and sighting.present and sighting.best.bounds:
             sighting = look(Box.around(*sighting.best.bounds.center, self._region.w, self._region.h))
         return sighting
-
-    def _merit(self, candidate: Candidate) -> float:
-        if candidate.bounds is None:
-            return -1.0
-        return candidate.quality + MOTION_WEIGHT * candidate.bounds.iou(self._bounds)
 
     def _believed_bounds(self, sighting: Sighting, chosen: Candidate) -> Box | None:
         if not sighting.present or chosen.bounds is None:
