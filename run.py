@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import platform
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,6 +22,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 STAMP = VENV / "tracklens-installed.txt"
 OLDEST_PYTHON = (3, 11)
+CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
 def wanted_stamp() -> str:
@@ -50,6 +52,18 @@ def make_venv() -> None:
         sys.exit(f"Could not make {VENV}. On Debian and Ubuntu, first run: sudo apt install python3-venv")
 
 
+def pip_settings() -> str:
+    return subprocess.run([PYTHON, "-m", "pip", "config", "list"], capture_output=True, text=True).stdout
+
+
+def wants_cpu_torch() -> bool:
+    """On Linux, PyPI's torch brings several GB of CUDA. A user's own package source is never bypassed."""
+    if sys.platform != "linux" or shutil.which("nvidia-smi"):
+        return False
+    settings = pip_settings()
+    return "index" not in settings and "find-links" not in settings
+
+
 def install(*needed_extras: str) -> None:
     """Make sure that `.venv` holds tracklens, with these extras and any that it had before."""
     installed = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
@@ -60,7 +74,10 @@ def install(*needed_extras: str) -> None:
     print(f"Installing tracklens into {VENV}. The first time, this takes a few minutes.", file=sys.stderr)
     make_venv()
     target = f".[{','.join(extras)}]" if extras else "."
-    if not succeeds(PYTHON, "-m", "pip", "install", "-c", CONSTRAINTS.relative_to(ROOT), "-e", target):
+    pip_install = (PYTHON, "-m", "pip", "install", "-c", CONSTRAINTS.relative_to(ROOT))
+    if wants_cpu_torch():  # If this fails, the next step takes PyPI's.
+        succeeds(*pip_install, "--no-deps", "--index-url", CPU_TORCH_INDEX, "torch")
+    if not succeeds(*pip_install, "-e", target):
         sys.exit(
             f"The install failed on Python {platform.python_version()}; pip's message is above. "
             "Run this again once it is put right. docs/install.md lists what tracklens needs."

@@ -2,7 +2,9 @@
 
 import importlib.util
 import shutil
+import sys
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
@@ -29,6 +31,7 @@ def run(tmp_path, pytestconfig, monkeypatch):
         return True
 
     module.succeeds = succeeds
+    module.pip_settings = lambda: "global.index-url='https://mirror.example/simple'"
     module.run_module = lambda *arguments: module.started.append(arguments)
     monkeypatch.chdir(tmp_path)
     return module
@@ -55,6 +58,17 @@ def test_a_failed_install_starts_nothing_and_is_tried_again(run):
     run.pip_works = True
     run.main()
     assert run.installs == [".", "."]
+
+
+@pytest.mark.parametrize(
+    ("system", "gpu", "first"), [("linux", None, ["torch"]), ("linux", "nvidia-smi", []), ("win32", None, [])]
+)
+def test_linux_without_a_gpu_gets_the_small_torch(run, monkeypatch, system, gpu, first):
+    run.pip_settings = str
+    monkeypatch.setattr(run, "sys", SimpleNamespace(platform=system, stderr=sys.stderr, executable="python"))
+    monkeypatch.setattr(shutil, "which", lambda name: gpu)
+    run.main()
+    assert run.installs == [*first, "."]
 
 
 def test_every_dependency_is_pinned_within_its_range(pytestconfig):
