@@ -1,9 +1,12 @@
-"""The bundle's entry point."""
+"""The bundle's entry point. With no Python beside it, the bundle is also its own child processes."""
 
 import multiprocessing
-
-from tracklens.cli.main import main
+import runpy
+import sys
 
 if __name__ == "__main__":
-    multiprocessing.freeze_support()  # Worker processes start this same program.
-    main()
+    multiprocessing.freeze_support()
+    module = "tracklens"
+    if sys.argv[1:3] == ["-P", "-m"]:  # As `trackers.apart` starts `sys.executable`.
+        module, sys.argv[1:] = sys.argv[3], sys.argv[4:]
+    runpy.run_module(module, run_name="__main__")

@@ -1,6 +1,7 @@
 # The desktop bundle. `python3 run.py bundle` builds it into dist/tracklens.
 
 import shutil
+import subprocess
 import sys
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -49,15 +50,19 @@ analysis = Analysis(
     ],
     excludes=[
         *(f"transformers.models.{name}" for name in other_models),
-        *("tkinter", "pytest", "hypothesis", "mypy", "distributed", "dask"),
+        *("tkinter", "pytest", "hypothesis", "mypy", "distributed", "dask", "hf_xet"),
     ],
     # numba's cache and the network cache look at source files, and onnxscript compiles its own source.
     module_collection_mode={**dict.fromkeys(OWN, "py"), "onnxscript": "pyz+py"},
 )
 # OpenCV's copy of Qt 5 is for windows that tracklens never opens, and torch's programs are its own tests.
-UNUSED = (Path("cv2/qt"), Path("torch/test"), Path("torch/include"))
+UNUSED = ("cv2/qt", "torch/test", "torch/include", "torch/bin")
 for table in (analysis.binaries, analysis.datas):
-    table[:] = [entry for entry in table if not any(map(Path(entry[0]).is_relative_to, UNUSED))]
+    table[:] = [
+        entry
+        for entry in table
+        if "torch_shm_manager" in entry[0] or not any(map(Path(entry[0]).is_relative_to, UNUSED))
+    ]
 
 icon = Path(workpath) / "tracklens.png"
 drawing = QImageReader(str(ICON))
@@ -74,7 +79,7 @@ def program(name, **options):
 
 programs = [program("tracklens")]
 if sys.platform != "linux":  # There a program either has a terminal or has none.
-    programs.append(program("tracklens-window", console=False, argv_emulation=sys.platform == "darwin"))
+    programs.append(program("tracklens-window", console=False))
 
 notices = Path(workpath) / "THIRD-PARTY-NOTICES.txt"
 notices.write_text(
@@ -91,6 +96,11 @@ folder = COLLECT(
     [(notices.name, str(notices), "DATA")],
     name="tracklens",
 )
+if sys.platform == "linux":
+    # Only these have many symbols. Stripping every library breaks some that auditwheel has patched.
+    names = ("libtorch_cpu.so", "libtorch_python.so", "libllvmlite.so", "libpython3*")
+    large = (path for name in names for path in Path(folder.name).rglob(name) if not path.is_symlink())
+    subprocess.run(["strip", "--strip-unneeded", *large], check=True)
 beside = {"linux": [*(HERE / "linux").iterdir(), ICON], "win32": [HERE / "windows" / "install.cmd"]}
 for path in [notices, *beside.get(sys.platform, [])]:
     shutil.copy(path, Path(DISTPATH) / "tracklens")
