@@ -1,10 +1,10 @@
 """Runs a torch network: through ONNX Runtime on a CPU, where that is faster, and through torch on a GPU."""
 
 import hashlib
-import logging
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 
 from tracklens.errors import InputError
 from tracklens.files import cache_folder, replacing
-from tracklens.trackers.apart import before_export
+from tracklens.trackers.apart import before_slow_work
 
 if TYPE_CHECKING:
     import torch
 
 Network: TypeAlias = Callable[..., list[NDArray[Any]]]
 """Takes arrays and gives a list of arrays. Safe to call from several threads."""
+
+KEPT_EXPORTS = 4
 
 onnxruntime.disable_telemetry_events()  # Windows builds have a channel of their own.
 
@@ -53,32 +55,63 @@ def torch_network(module: "torch.nn.Module", device: str) -> Network:
     return run
 
 
-def onnx_network(name: str, sources: list[Path], write: Callable[[Path], None]) -> Network:
+def onnx_network(
+    name: str, sources: list[Path], write: Callable[[Path], None], *, one_thread: bool = False
+) -> Network:
     """The network that `write` exports. It is cached for as long as `sources`, its code and weights, last."""
-    stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in sources]
-    digest = hashlib.sha256(repr((stamps, onnxruntime.__version__)).encode()).hexdigest()[:16]
-    path = cache_folder("networks") / f"{name}-{digest}.onnx"
-    if not path.exists():
-        before_export()
-        with replacing(path) as draft:
-            write(draft)
+    digest = hashlib.sha256(b"".join(map(_stamp, sources)) + onnxruntime.__version__.encode()).hexdigest()
+    path = cache_folder("networks") / f"{name}-{digest[:16]}.onnx"
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    options.intra_op_num_threads = 1 if one_thread else _allowed_threads()
     # Spinning threads would take the cores from the decoder and the window between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    options.log_severity_level = 4
+    load = partial(onnxruntime.InferenceSession, path, options, providers=["CPUExecutionProvider"])
+    try:
+        session = load()
+    except Exception:  # The file is missing or damaged, and ONNX Runtime's errors share no base class.
+        before_slow_work()
+        with replacing(path) as draft:
+            write(draft)
+        # Each release and each set of weights would otherwise leave its copy behind.
+        for old in sorted(path.parent.glob(f"{name}-*"), key=os.path.getmtime)[:-KEPT_EXPORTS]:
+            old.unlink(missing_ok=True)
+        session = load()
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
 
 
+def _allowed_threads() -> int:
+    """0 is one for each core. OpenMP's variable may also be empty, or a list for nested regions."""
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(outermost) if outermost.isdecimal() else 0
+
+
+def _stamp(path: Path) -> bytes:
+    """Code is known by its text, which outlasts an install. Weights take too long to read."""
+    status = path.stat()
+    return (
+        path.read_bytes()
+        if status.st_size < 10_000_000
+        else repr((status.st_size, status.st_mtime_ns)).encode()
+    )
+
+
 def export_onnx(
-    module: "torch.nn.Module", example: tuple["torch.Tensor", ...], path: Path, dynamic_shapes: Any = None
+    module: "torch.nn.Module", example: Sequence["torch.Tensor"], varying: Iterable[int], path: Path
 ) -> None:
+    """`varying` are the positions of the inputs whose first axis may have any length."""
     import torch
 
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    names = [f"input{position}" for position in range(len(example))]
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        # Tracing takes a fraction of the time of torch.export, and a new user is waiting.
         torch.onnx.export(
-            module.eval(), example, path, dynamic_shapes=dynamic_shapes, external_data=False, verbose=False
+            module.eval(),
+            tuple(example),
+            path,
+            dynamo=False,
+            opset_version=20,
+            input_names=names,
+            dynamic_axes={names[position]: [0] for position in varying},
         )

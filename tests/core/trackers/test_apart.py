@@ -7,7 +7,7 @@ import pytest
 from tracklens.errors import ModelUnavailableError
 from tracklens.files import replacing
 from tracklens.progress import Cancelled, silent
-from tracklens.trackers.apart import before_export, prepare_apart
+from tracklens.trackers.apart import before_slow_work, prepare_apart
 from tracklens.trackers.parameters import Parameters
 from tracklens.trackers.spec import TrackerSpec
 
@@ -19,7 +19,7 @@ class Export(Parameters, frozen=True):
 
 def export(parameters, progress):
     if not (target := Path(parameters.target)).exists():
-        before_export()
+        before_slow_work()
         with replacing(target) as draft:
             draft.write_text(str(os.getpid()))
             print("Libraries chatter.")

@@ -8,9 +8,11 @@ from tracklens.diagnostics import Peak, ResponseRecord
 from tracklens.geometry import Box, Frame
 from tracklens.trackers.fusion.lookalikes import Lookalikes
 from tracklens.trackers.fusion.spec import FusionParameters
+from tracklens.trackers.kernel import Floats
+from tracklens.trackers.peaks import apce
 from tracklens.trackers.siamese.layout import RESPONSE_CELLS, search_region
-from tracklens.trackers.siamese.model import Floats, Search, load_model
-from tracklens.trackers.siamese.response import apce, find_peaks, map_region
+from tracklens.trackers.siamese.model import Search, load_model
+from tracklens.trackers.siamese.response import find_peaks, map_region
 from tracklens.trackers.siamese.target import Target, shaped
 
 COMPONENTS, COMPONENT_RATE = 5, 0.1
@@ -71,7 +73,7 @@ class Carrier:
         """The best box of about the expected size, near the expected place as far as that is certain."""
         region = search_region(expected)
         search = self.target.search(frame, region)
-        evidence = self.target.respond(search)
+        evidence = self.target.mixture.combine(search.responses) + self.target.votes(search)
         response = np.asarray(evidence - self._distance_cost * (1 + 2 * certainty) * _DISTANCES, np.float32)
         peaks = find_peaks(response, region, expected)
         x, y = peaks[0].x, peaks[0].y

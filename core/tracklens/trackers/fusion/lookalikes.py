@@ -5,7 +5,8 @@ from collections import deque
 import numpy as np
 
 from tracklens.geometry import Box
-from tracklens.trackers.siamese.model import Floats, Search
+from tracklens.trackers.kernel import Floats
+from tracklens.trackers.siamese.model import Search
 from tracklens.trackers.siamese.target import Target
 
 MOST_REMEMBERED = 24

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tracklens.diagnostics import Diagnostics, Event, EventKind
 from tracklens.geometry import Box, Frame, frame_box
 from tracklens.progress import Progress
+from tracklens.trackers.calibration import ramp
 from tracklens.trackers.fusion.carrier import Carrier, Guess
 from tracklens.trackers.fusion.confidence import Cues, chance
 from tracklens.trackers.fusion.doubt import Doubt
@@ -17,7 +18,6 @@ from tracklens.trackers.fusion.referee import DOUBTFUL, Verdict, settle
 from tracklens.trackers.fusion.revision import Unconfirmed
 from tracklens.trackers.fusion.spec import FusionParameters
 from tracklens.trackers.fusion.witness import Testimony, Witness
-from tracklens.trackers.parts.kernel import ramp
 from tracklens.trackers.parts.spec import PARTS
 from tracklens.trackers.protocol import State, Step, Tracker, bounded
 from tracklens.trackers.sam2.networks import load_networks

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tracklens.diagnostics import Diagnostics
 from tracklens.geometry import Box, Frame
-from tracklens.trackers.parts.kernel import ramp
+from tracklens.trackers.calibration import ramp
 from tracklens.trackers.parts.spec import PartsParameters
 from tracklens.trackers.parts.tracker import PartsTracker
 

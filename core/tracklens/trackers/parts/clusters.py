@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracklens.trackers.parts.kernel import Floats
+from tracklens.trackers.kernel import Floats
 
 
 class Clusters:

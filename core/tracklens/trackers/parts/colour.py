@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracklens.geometry import Box, Frame
-from tracklens.trackers.parts.kernel import Floats, kernel
+from tracklens.trackers.kernel import Floats, kernel
 
 MARGIN = 0.6
 """Surroundings farther from the box than this share of its size count a quarter as much."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from tracklens.diagnostics import Event, EventKind, Part, PartsRecord
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.kernel import Floats
 from tracklens.trackers.parts.exposure import Exposure
-from tracklens.trackers.parts.kernel import Floats, grid_size, mapped
+from tracklens.trackers.parts.grid import grid_size, mapped
 from tracklens.trackers.parts.lsh import Field
 from tracklens.trackers.parts.part import SIZE, TrackedPart
 from tracklens.trackers.parts.segmentation import Segmentation

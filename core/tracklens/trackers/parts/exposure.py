@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tracklens.geometry import Box, Frame, crop, frame_box
-from tracklens.trackers.parts.kernel import Floats
+from tracklens.trackers.kernel import Floats
 
 
 class Exposure:

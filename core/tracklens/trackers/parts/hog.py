@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracklens.trackers.parts.kernel import Bytes, Floats, kernel
+from tracklens.trackers.kernel import Bytes, Floats, kernel
 
 CELL = 4
 DIRECTIONS = 8

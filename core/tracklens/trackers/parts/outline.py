@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from tracklens.geometry import Box
-from tracklens.trackers.parts.kernel import Floats, mapped, pixel_edges, ramp
+from tracklens.trackers.calibration import ramp
+from tracklens.trackers.kernel import Floats
+from tracklens.trackers.parts.grid import mapped, pixel_edges
 from tracklens.trackers.parts.whole import CROP, Sighting
 
 LEVEL = 0.65

@@ -8,7 +8,7 @@ from collections import deque
 
 import numpy as np
 
-from tracklens.trackers.parts.kernel import Floats
+from tracklens.trackers.kernel import Floats
 from tracklens.trackers.parts.lsh import Field
 from tracklens.trackers.parts.spec import PartsParameters
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracklens.geometry import Box, Frame, frame_box
 from tracklens.trackers.parts.exposure import Exposure
-from tracklens.trackers.parts.kernel import mapped, pixel_edges
+from tracklens.trackers.parts.grid import mapped, pixel_edges
 from tracklens.trackers.parts.whole import Sighting, WholeTarget
 
 SIDE = 128

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.kernel import Floats
 from tracklens.trackers.parts.clusters import Clusters
 from tracklens.trackers.parts.colour import ColourModel
-from tracklens.trackers.parts.kernel import Floats
 from tracklens.trackers.parts.lsh import LAYERS, Field
 from tracklens.trackers.parts.spec import PartsParameters
 from tracklens.trackers.parts.superpixels import Settings, Superpixels, settings_ladder

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.kernel import Floats, Spectrum
 from tracklens.trackers.parts.exposure import Exposure
+from tracklens.trackers.parts.grid import grid_size
 from tracklens.trackers.parts.hog import CELL, hog
-from tracklens.trackers.parts.kernel import Floats, Spectrum, grid_size
 
 Change: TypeAlias = NDArray[np.float64]
 """Two logarithms: of the scale, and of the stretch that makes a box wider and lower."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tracklens.geometry import Frame
-from tracklens.trackers.parts.kernel import Bytes, Floats, kernel
+from tracklens.trackers.kernel import Bytes, Floats, kernel
 
 
 class Settings(NamedTuple):

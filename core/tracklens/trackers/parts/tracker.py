@@ -1,7 +1,7 @@
 """The `parts` tracker: what happens on each frame."""
 
 import math
-from functools import cache
+import threading
 from itertools import count
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from tracklens.diagnostics import Diagnostics, Event, EventKind
 from tracklens.geometry import Box, Frame, frame_box
 from tracklens.progress import Progress
+from tracklens.trackers.calibration import ramp
+from tracklens.trackers.kernel import compiling
 from tracklens.trackers.parts.confidence import Cues, chance
 from tracklens.trackers.parts.constellation import Constellation
 from tracklens.trackers.parts.exposure import Exposure
-from tracklens.trackers.parts.kernel import ramp
 from tracklens.trackers.parts.outline import Outline
 from tracklens.trackers.parts.seeker import Seeker
 from tracklens.trackers.parts.size import SizeFilter
@@ -32,6 +33,8 @@ ACCEPT = 0.75
 
 OCCLUDED_SHARE = 0.4
 LOST_AFTER = 12
+
+_compiled = threading.Event()
 
 
 class PartsTracker(Tracker[PartsParameters]):
@@ -156,14 +159,10 @@ def _share_in_frame(box: Box, frame: Frame) -> float:
 
 def compile_kernels(parameters: object, progress: Progress) -> None:
     """Compile the loops, or load them from the disk, so that the first frames do not wait for it."""
-    if not _warm_up.cache_info().currsize:
-        progress("Compiling the parts tracker (slow only the first time)", 0, None)
-        _warm_up()
-
-
-@cache
-def _warm_up() -> None:
-    frame = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
-    tracker = PartsTracker(PartsParameters())
-    tracker.start(frame, Box(16, 16, 32, 32))
-    tracker.update(frame)
+    if not _compiled.is_set():
+        frame = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+        with compiling(progress):
+            tracker = PartsTracker(PartsParameters())
+            tracker.start(frame, Box(16, 16, 32, 32))
+            tracker.update(frame)
+        _compiled.set()

@@ -7,12 +7,13 @@ import numpy as np
 
 from tracklens.diagnostics import Peak, ResponseRecord
 from tracklens.geometry import Box, Frame, frame_box
+from tracklens.trackers.correlation import CorrelationFilter
+from tracklens.trackers.kernel import Floats, Spectrum
 from tracklens.trackers.parts.colour import ColourModel
-from tracklens.trackers.parts.correlation import CorrelationFilter
 from tracklens.trackers.parts.exposure import Exposure
+from tracklens.trackers.parts.grid import grid_size, mapped, pixel_edges
 from tracklens.trackers.parts.hog import CELL, hog
-from tracklens.trackers.parts.kernel import Floats, Spectrum, grid_size, mapped, pixel_edges
-from tracklens.trackers.siamese.response import apce
+from tracklens.trackers.peaks import apce, summit
 
 CELLS = 40
 SIDE = CELLS * CELL
@@ -81,8 +82,7 @@ class WholeTarget:
         inside, around = self._fills(probability)
         response = (correlation + self._colour_response(inside, around)) * self._nearness
         column, row = (index + 1 for index in cv2.minMaxLoc(response[1:-1, 1:-1])[3])
-        x = column + _vertex(*response[row, column - 1 : column + 2].tolist())
-        y = row + _vertex(*response[row - 1 : row + 2, column].tolist())
+        x, y = summit(response[row], column), summit(response[:, column], row)
         return Sighting(
             box=box.centred_on(region.x + region.w * x / POINTS, region.y + region.h * y / POINTS),
             score=float(response[row, column]),
@@ -134,9 +134,3 @@ class WholeTarget:
         distinctness = max(1 - usual_around / (usual_inside + 0.01), 0) if self._uses_colour else 0
         likeness = np.minimum((inside - around / 2) / max(usual_inside - usual_around / 2, 0.03), 1.2)
         return np.asarray(COLOUR_SHARE * distinctness**2 * likeness * self._colour_nearness)
-
-
-def _vertex(before: float, at: float, after: float) -> float:
-    """Where the parabola through three even points peaks, from the middle one."""
-    bend = 2 * at - before - after
-    return min(max((after - before) / (2 * bend), -0.5), 0.5) if bend > 1e-9 else 0.0

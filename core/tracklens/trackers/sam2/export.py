@@ -1,13 +1,13 @@
 """Builds the four torch modules from SAM 2's checkpoint, and writes them as ONNX."""
 
 import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
+from tracklens.trackers.runtime import export_onnx
 from tracklens.trackers.sam2.encoder import ImageEncoder
 from tracklens.trackers.sam2.heads import MaskDecoder, MemoryAttention, MemoryEncoder
 from tracklens.trackers.sam2.weights import unavailable
@@ -56,18 +56,8 @@ def write_onnx(name: str, module: torch.nn.Module, side: int, int8: bool, path: 
         ),
         "memorise": ([features, zeros(side, side)], []),
     }[name]
-    inputs = [f"input{i}" for i in range(len(fixed) + len(varying))]
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        # Tracing takes a fraction of the time of torch.export, and a new user is waiting.
-        torch.onnx.export(
-            module.eval(),
-            (*fixed, *varying),
-            path,
-            dynamo=False,
-            opset_version=20,
-            input_names=inputs,
-            dynamic_axes={given: [0] for given in inputs[len(fixed) :]},
-        )
+    inputs = [*fixed, *varying]
+    export_onnx(module, inputs, range(len(fixed), len(inputs)), path)
     # The decoder is cheap, and its rounding errors would land straight on the mask's edge.
     if int8 and name != "decode":
         _quantise(path)

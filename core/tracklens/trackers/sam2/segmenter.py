@@ -44,7 +44,7 @@ class Segmenter:
 
     def start(self, frame: Frame, box: Box, region: Box | None = None) -> Sighting:
         """Forget all, and take as the target the mask that best fits `box`: the result's one candidate."""
-        view = self.view(frame, region or region_around(box))
+        view = self._view(frame, region or region_around(box))
         sighting = self._decode(view, view.features_without_memory, box)
         first = max(sighting.candidates, key=lambda one: _fit(one, box))
         self._first_memory = self._memory_of(view, first.logits_at(self._side) > 0)
@@ -53,7 +53,7 @@ class Segmenter:
         self._pointers.clear()
         return replace(sighting, candidates=(first,))
 
-    def view(self, frame: Frame, region: Box) -> View:
+    def _view(self, frame: Frame, region: Box) -> View:
         """Encode `region`, which may reach beyond the frame. This is most of the cost of `look`."""
         image = crop(frame, region, self._side, self._side, PADDING_GREY)
         features, without_memory, *details = self._networks.encode(image)
@@ -64,10 +64,7 @@ class Segmenter:
 
     def look(self, frame: Frame, region: Box) -> Sighting:
         """Find the target in `region`. It changes nothing."""
-        return self.read(self.view(frame, region))
-
-    def read(self, view: View) -> Sighting:
-        """Find the target in a crop that is already encoded. It changes nothing."""
+        view = self._view(frame, region)
         memories = np.stack([self._first_memory, *self._memories])
         pointers = np.stack([*self._pointers, self._first_pointer])
         ages = np.arange(1, len(pointers) + 1, dtype=np.float32)

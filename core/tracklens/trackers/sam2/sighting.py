@@ -88,7 +88,7 @@ def _extent(profile: NDArray[np.float32]) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """An encoded crop. It does not depend on the target, so several segmenters can read one."""
+    """An encoded crop."""
 
     region: Box
     beyond_frame: NDArray[np.bool_]

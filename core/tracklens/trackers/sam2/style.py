@@ -16,8 +16,7 @@ class BoxStyle(NamedTuple):
     relative: Box
 
     @classmethod
-    def of(cls, drawn: Box, bounds: Box | None) -> Self:
-        bounds = bounds or drawn
+    def of(cls, drawn: Box, bounds: Box) -> Self:
         gaps = np.subtract(drawn.corners, bounds.corners) / np.tile(bounds[2:], 2)
         evidence = (np.mean(gaps**2) / SLIP**2) ** 2
         return cls(Box.from_corners(*(gaps * evidence / (1 + evidence) + (0, 0, 1, 1))))

@@ -5,17 +5,12 @@ import numpy as np
 from tracklens.diagnostics import Diagnostics, Event, EventKind
 from tracklens.geometry import Box, Frame, frame_box
 from tracklens.trackers.protocol import State, Step, Tracker, bounded
-from tracklens.trackers.sam2.confidence import Cues, chance
-from tracklens.trackers.sam2.occlusion import WholeObject
 from tracklens.trackers.sam2.search import search_region
-from tracklens.trackers.sam2.segmenter import Segmenter, fitted, region_around
+from tracklens.trackers.sam2.segmenter import region_around
 from tracklens.trackers.sam2.sighting import Candidate, Sighting
 from tracklens.trackers.sam2.spec import Sam2Parameters
-from tracklens.trackers.sam2.style import BoxStyle
+from tracklens.trackers.sam2.subject import GOOD_QUALITY, Subject
 
-GOOD_QUALITY = 0.5
-SLIVER = 0.6
-"""A mask below this share of the usual area is not remembered, and does not narrow the crop."""
 AREA_RATE = 0.15
 ZOOM_RATE = 0.3
 MOMENTUM = 0.5
@@ -27,17 +22,10 @@ LOST_CONFIDENCE = 0.05
 
 
 class Sam2Tracker(Tracker[Sam2Parameters]):
-    def __init__(self, parameters: Sam2Parameters) -> None:
-        super().__init__(parameters)
-        self._segmenter = Segmenter(parameters)
-
     def begin(self, frame: Frame, box: Box) -> None:
         self._region = region_around(box, self.parameters.context)
-        first = self._segmenter.start(frame, box, fitted(self._region, frame)).best
-        self._bounds = first.bounds or box
-        self._usual_area = first.area or box.area
-        self._style = BoxStyle.of(box, self._bounds)
-        self._whole = WholeObject(frame, self._bounds)
+        self._subject = Subject(frame, box, self._region, self.parameters)
+        self._bounds = self._subject.first_bounds
         self._box, self._size = box, self._bounds[2:]
         self._missed = 0
 
@@ -47,11 +35,11 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
         events: tuple[Event, ...] = ()
         if bounds := self._believed_bounds(sighting, chosen):
             events = (Event(EventKind.REDETECTED),) if self._missed else ()
-            confidence = chance(Cues.of(sighting, chosen, self._usual_area))
-            whole = self._whole.complete(frame, bounds)
+            confidence = self._subject.chance(sighting, chosen)
+            whole = self._subject.whole.complete(frame, bounds)
             state = State.UNCERTAIN if confidence < SURE else State.TRACKING
             state = State.OCCLUDED if whole else state
-            self._box = self._style.box(whole or bounds)
+            self._box = self._subject.style.box(whole or bounds)
             self._learn(sighting, chosen, whole or bounds)
             self._bounds, self._missed = bounds, 0
         else:
@@ -62,8 +50,7 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
 
     def _search(self, frame: Frame) -> Sighting:
         def look(region: Box) -> Sighting:
-            expected = Box.around(*region.center, *self._size)
-            return self._segmenter.look(frame, fitted(region, frame)).near(expected)
+            return self._subject.look(frame, region, Box.around(*region.center, *self._size))
 
         region = search_region(self._region, frame_box(frame), self._missed)
         sighting = look(region)
@@ -83,12 +70,10 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
 
     def _learn(self, sighting: Sighting, chosen: Candidate, bounds: Box) -> None:
         wanted, side = region_around(bounds, self.parameters.context), self._region.w
-        if chosen.area > SLIVER * self._usual_area:
+        if not self._subject.is_sliver(chosen):
             self._size = bounds[2:]
             side *= (wanted.w / side) ** ZOOM_RATE
-            if chosen.quality > GOOD_QUALITY:
-                self._segmenter.remember(sighting, chosen)
-        self._usual_area += AREA_RATE * (chosen.area - self._usual_area)
+        self._subject.learn(sighting, chosen, AREA_RATE)
         self._region = Box.around(*wanted.center, side, side)
         if chosen.bounds and not self._missed:
             shift = MOMENTUM * np.subtract(chosen.bounds.center, self._bounds.center)

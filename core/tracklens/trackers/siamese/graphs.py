@@ -64,10 +64,9 @@ def export_graph(weights: Path, name: str, path: Path) -> None:
     kernel, _, memory = graphs["learn"](template, box)
     searched = (search, torch.stack([kernel] * 3), torch.cat([memory] * 2, -1))
     *_, at_4, at_8 = graphs["search"](*searched)
-    any_count = {0: torch.export.Dim.DYNAMIC}
-    example, shapes = {
-        "learn": ((template, box), None),
-        "search": (searched, (None, any_count, None)),
-        "describe": ((at_4, at_8, torch.stack([box] * 3)), (None, None, any_count)),
+    example, varying = {
+        "learn": ((template, box), []),
+        "search": (searched, [1]),
+        "describe": ((at_4, at_8, torch.stack([box] * 3)), [2]),
     }[name]
-    export_onnx(graphs[name], example, path, shapes)
+    export_onnx(graphs[name], example, varying, path)

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from tracklens.errors import ModelUnavailableError
 from tracklens.geometry import Box, Frame, crop
 from tracklens.progress import Progress
 from tracklens.trackers import runtime
+from tracklens.trackers.correlation import CorrelationFilter
+from tracklens.trackers.kernel import Floats, compiling
 from tracklens.trackers.siamese.layout import (
     COARSE_STRIDE,
     SEARCH_SIZE,
@@ -22,7 +24,6 @@ from tracklens.trackers.siamese.layout import (
 )
 from tracklens.trackers.siamese.spec import NetworkParameters
 
-Floats = NDArray[np.float32]
 _GRAPHS = ("learn", "search", "describe")
 
 
@@ -92,6 +93,8 @@ def prepare(parameters: NetworkParameters, progress: Progress) -> None:
     for done, name in enumerate(_GRAPHS):
         progress("Preparing the Siamese network", done, len(_GRAPHS))
         _network(weights, device, name)
+    with compiling(progress):
+        CorrelationFilter(np.ones((8, 8, 2), np.float32), (4, 4))
 
 
 def _network(weights: Path, device: str, name: str) -> runtime.Network:
@@ -104,7 +107,9 @@ def _network(weights: Path, device: str, name: str) -> runtime.Network:
 def _loaded(weights: Path, written: int, device: str, name: str) -> runtime.Network:
     if device == "cpu":
         code = [Path(__file__).with_name(f"{module}.py") for module in ("trunk", "network", "graphs")]
-        return runtime.onnx_network(f"siamese-{name}", [weights, *code], partial(_export, weights, name))
+        # Its layers are too small to share out, and `fusion` has other work for the next core.
+        write = partial(_export, weights, name)
+        return runtime.onnx_network(f"siamese-{name}", [weights, *code], write, one_thread=True)
     from tracklens.trackers.siamese.graphs import load_graphs
 
     return runtime.torch_network(load_graphs(weights)[name], device)

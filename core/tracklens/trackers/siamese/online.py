@@ -6,10 +6,10 @@ A template knows only the target. The filter also learns what lies around it, lo
 import numpy as np
 
 from tracklens.geometry import Box
-from tracklens.trackers.parts.correlation import CorrelationFilter
-from tracklens.trackers.parts.kernel import Spectrum
+from tracklens.trackers.correlation import CorrelationFilter
+from tracklens.trackers.kernel import Floats, Spectrum
 from tracklens.trackers.siamese.layout import RESPONSE_CELLS
-from tracklens.trackers.siamese.model import Floats, Search
+from tracklens.trackers.siamese.model import Search
 
 WEIGHT = 2.0
 """Of the filter's response, beside SiamFC's own at 1."""

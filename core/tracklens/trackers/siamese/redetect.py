@@ -6,12 +6,12 @@ import numpy as np
 
 from tracklens.diagnostics import Diagnostics, Event, EventKind, Peak, RedetectionRecord, ResponseRecord
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.peaks import apce
 from tracklens.trackers.protocol import Step, Tracker, bounded
 from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.model import Search, load_model
 from tracklens.trackers.siamese.response import (
     Map,
-    apce,
     find_peaks,
     height_at,
     is_apart,
@@ -50,9 +50,10 @@ class RedetectTracker(Tracker[RedetectParameters]):
     def follow(self, frame: Frame) -> Step:
         settings, target = self.parameters, self._target
         search, sized = search_scales(target, frame, self._box, settings)
-        response = windowed(target.mixture.combine(search.responses), settings.window)
+        matches = target.mixture.combine(search.responses)
+        response = windowed(matches, settings.window)
         peaks = find_peaks(response, search.region, sized)
-        votes = windowed(target.respond(search, box_head=settings.box_head), settings.window)
+        votes = windowed(matches + target.votes(search, box_head=settings.box_head), settings.window)
         rivals = self._rivals(peaks, votes, search.region, sized)
         peak, redetection = rivals[0], None
         if settings.redetection and len(rivals) > 1:

@@ -1,4 +1,4 @@
-"""Reading a response map: its peaks and its sharpness."""
+"""Reading a response map."""
 
 import math
 from functools import cache
@@ -9,16 +9,11 @@ from numpy.typing import NDArray
 
 from tracklens.diagnostics import Peak
 from tracklens.geometry import Box
+from tracklens.trackers.peaks import summit
 from tracklens.trackers.siamese.layout import RESPONSE_CELLS
 
 Map = NDArray[np.float32]
 MOST_PEAKS = 5
-
-
-def apce(response: Map) -> float:
-    """Average peak-to-correlation energy (equation 10): high for one sharp peak."""
-    above = response - response.min()
-    return float(above.max() ** 2 / max(float(np.mean(above**2)), 1e-12))
 
 
 def windowed(response: Map, weight: float) -> Map:
@@ -37,7 +32,7 @@ def find_peaks(response: Map, region: Box, target: Box) -> list[Peak]:
     peaks: list[Peak] = []
     for i in np.argsort(-above[rows, columns], kind="stable")[: 2 * MOST_PEAKS]:
         row, column = int(rows[i]), int(columns[i])
-        x, y = region.x + cell * _summit(above[row], column), region.y + cell * _summit(above[:, column], row)
+        x, y = region.x + cell * summit(above[row], column), region.y + cell * summit(above[:, column], row)
         if is_apart(x, y, peaks, target):
             peaks.append(Peak(x, y, float(above[row, column]) / top))
     return peaks[:MOST_PEAKS]
@@ -65,14 +60,6 @@ def on_response_grid(coarse: Map) -> Map:
     return np.asarray(
         cv2.warpAffine(coarse, halve, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.float32
     )
-
-
-def _summit(line: Map, at: int) -> float:
-    """The top of the parabola through a maximum and its neighbours."""
-    if not 0 < at < len(line) - 1:
-        return at
-    before, middle, after = line[at - 1 : at + 2].tolist()
-    return float(at + (after - before) / max(2 * (2 * middle - before - after), 1e-12))
 
 
 @cache

@@ -2,11 +2,12 @@
 
 from tracklens.diagnostics import Diagnostics, ResponseRecord
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.peaks import apce
 from tracklens.trackers.protocol import Step, Tracker, bounded
 from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.layout import search_region
 from tracklens.trackers.siamese.model import Search, load_model
-from tracklens.trackers.siamese.response import apce, find_peaks, map_region, windowed
+from tracklens.trackers.siamese.response import find_peaks, map_region, windowed
 from tracklens.trackers.siamese.spec import SiamFcParameters
 from tracklens.trackers.siamese.target import Target
 

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from tracklens.diagnostics import Diagnostics, RedetectionRecord
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.kernel import Floats
 from tracklens.trackers.protocol import Step, Tracker, bounded
 from tracklens.trackers.siamese.confidence import judge
 from tracklens.trackers.siamese.layout import search_region
-from tracklens.trackers.siamese.model import Floats, Search, SiameseModel, load_model
+from tracklens.trackers.siamese.model import Search, SiameseModel, load_model
 from tracklens.trackers.siamese.spec import SintParameters
 from tracklens.trackers.siamese.target import Target
 

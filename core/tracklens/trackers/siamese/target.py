@@ -1,9 +1,10 @@
 """All that the Siamese network knows of one target."""
 
 from tracklens.geometry import Box, Frame
+from tracklens.trackers.kernel import Floats
 from tracklens.trackers.siamese.layout import search_region
 from tracklens.trackers.siamese.mixture import Mixture, thumbnail
-from tracklens.trackers.siamese.model import Floats, Search, SiameseModel
+from tracklens.trackers.siamese.model import Search, SiameseModel
 from tracklens.trackers.siamese.online import OnlineFilter
 from tracklens.trackers.siamese.response import on_response_grid
 
@@ -35,14 +36,10 @@ class Target:
     def search(self, frame: Frame, region: Box) -> Search:
         return self.model.search(frame, region, self.mixture.means, self.first, self._confirmed)
 
-    def respond(self, search: Search, *, box_head: bool = True) -> Floats:
-        """The response map: the templates', with the votes of the box head and the online filter."""
-        response = self.mixture.combine(search.responses)
-        if box_head:
-            response += HEAD_WEIGHT * on_response_grid(search.quality)
-        if self._filter:
-            response += self._filter.respond(search)
-        return response
+    def votes(self, search: Search, *, box_head: bool = True) -> Floats:
+        """What the box head and the online filter add to the templates' response."""
+        votes = HEAD_WEIGHT * box_head * on_response_grid(search.quality)
+        return votes + self._filter.respond(search) if self._filter else votes
 
     def adapt(self, search: Search, box: Box) -> None:
         """Teach the online filter that the target was at `box`, and nowhere else in the search."""

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from skimage import data, metrics, segmentation
 
+from tracklens.trackers.correlation import CorrelationFilter
 from tracklens.trackers.parts.clusters import Clusters, mean_shift
 from tracklens.trackers.parts.constellation import joint_log_likelihood, scale_change
-from tracklens.trackers.parts.correlation import CorrelationFilter
 from tracklens.trackers.parts.hog import hog
 from tracklens.trackers.parts.lsh import Field, invariant_feature, lsh
 from tracklens.trackers.parts.part import ChangeTest, TrackedPart

@@ -100,7 +100,7 @@ def test_all_but_the_first_and_the_latest_memories_are_forgotten():
     for _ in range(15):
         plain.remember(new)
         burdened.remember(new)
-    assert np.array_equal(plain.read(new.view).best.logits, burdened.read(new.view).best.logits)
+    assert np.array_equal(*(one.look(panned(2), WHOLE).best.logits for one in (plain, burdened)))
 
 
 def test_bounds_are_in_frame_pixels_whatever_the_region():

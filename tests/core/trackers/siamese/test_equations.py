@@ -6,10 +6,11 @@ import torch
 from torch.nn import functional
 
 from tracklens import Box
+from tracklens.trackers.peaks import apce
 from tracklens.trackers.siamese.layout import RESPONSE_CELLS, search_region, template_region
 from tracklens.trackers.siamese.mixture import Mixture
 from tracklens.trackers.siamese.network import SiamFcHead, roi_pool
-from tracklens.trackers.siamese.response import apce, find_peaks, windowed
+from tracklens.trackers.siamese.response import find_peaks, windowed
 from tracklens.trackers.siamese.sint import radius_candidates
 from tracklens.trackers.siamese.spec import SintParameters
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from tracklens.trackers.parts.kernel import Floats, Spectrum, kernel
+from tracklens.trackers.kernel import Floats, Spectrum, kernel
 
 LABEL_WIDTH = 1 / 14
 """The standard deviation of the wanted response, as a share of the target's size."""
