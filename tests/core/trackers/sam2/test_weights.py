@@ -1,6 +1,8 @@
 import hashlib
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
@@ -8,7 +10,7 @@ from huggingface_hub import constants
 import tracklens
 from tracklens.errors import InputError, ModelUnavailableError
 from tracklens.progress import Cancelled, silent
-from tracklens.trackers.sam2.weights import FILES, FOLDER_VARIABLE, download_model, local_model
+from tracklens.trackers.sam2.weights import FILES, FOLDER_VARIABLE, REVISION, download_model, local_model
 
 CONTENTS = {"config.json": b"{}", "model.safetensors": bytes(3_000_000)}
 
@@ -17,15 +19,23 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
         body = self.server.files.get(self.path.rpartition("/")[2], b"")
-        self.send_response(200 if body else 404)
-        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_response(200 if body else self.server.refusal)
+        self.send_header("X-Repo-Commit", REVISION)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         return body
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        body = self.do_HEAD()
+        self.wfile.write(body[:1_000_000])
+        if len(body) > 1_000_000:
+            self.server.flowing.wait()
+        if self.server.drops and len(body) > 1_000_000:
+            self.server.drops -= 1
+        else:
+            with suppress(ConnectionError):
+                self.wfile.write(body[1_000_000:])
 
     def log_message(self, *_):
         pass
@@ -36,6 +46,9 @@ def hub(tmp_path, monkeypatch):
     """A stand-in for Hugging Face, and an empty cache."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.files = [], dict(CONTENTS)
+        server.flowing, server.drops = threading.Event(), 0
+        server.refusal = 404
+        server.flowing.set()
         address = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -43,12 +56,12 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 1_000_000)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         yield server
+        server.flowing.set()
         server.shutdown()
         thread.join()
 
@@ -58,21 +71,46 @@ def test_a_download_shows_its_size_and_is_made_once(hub):
     assert local_model("") is None
     folder = download_model(lambda *report: reports.append(report))
     assert {name: (folder / name).read_bytes() for name in FILES} == CONTENTS
-    assert reports[-3:] == [("Downloading SAM 2 (3 MB)", done, 3) for done in (1, 2, 3)]
+    assert reports[-1] == ("Downloading SAM 2 (3 MB)", 3, 3)
+    assert all(f"/{REVISION}/" in path for path in hub.requests)
     hub.requests.clear()
     assert local_model("") == folder
     assert not hub.requests
 
 
-def test_a_cancelled_download_leaves_no_model_and_can_be_made_again(hub):
+def test_a_stalled_download_can_be_cancelled_and_made_again(hub):
     def cancel(what, done, total):
         if done:
             raise Cancelled
 
+    hub.flowing.clear()
     with pytest.raises(Cancelled):
         download_model(cancel)
     assert local_model("") is None
+    hub.flowing.set()
     assert download_model(silent) == local_model("")
+    assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
+
+
+def test_a_dropped_connection_is_taken_up_again(hub):
+    hub.drops = 1
+    assert (download_model(silent) / FILES[1]).read_bytes() == CONTENTS[FILES[1]]
+    assert hub.drops == 0
+
+
+def test_a_hub_that_is_down_is_asked_once(hub):
+    hub.files.clear()
+    hub.refusal = 503
+    with pytest.raises(ModelUnavailableError, match="503"):
+        download_model(silent)
+    assert len(hub.requests) == 1
+
+
+def test_offline_mode_is_obeyed_and_named(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelUnavailableError, match="HF_HUB_OFFLINE"):
+        download_model(silent)
+    assert not hub.requests
 
 
 def test_a_failed_download_says_why_and_offers_another_tracker(hub):
