@@ -17,6 +17,7 @@ DECIMALS = 4
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-"})
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([.,'’\s])\d{3}(\1\d{3})*(?:(?!\1)[.,](\d*))?")  # noqa: RUF001
+_MARKS = str.maketrans(",\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}", "..--")
 _FORMULA = re.compile(r"'*(?:[=+\-@\s]|.*\s\Z)", re.DOTALL)
 
 
@@ -43,7 +44,7 @@ def parse_number(text: str, decimal_mark: str = ".") -> float:
     ):
         text = text.replace(grouped[1], "")
     try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(text.translate(_MARKS))
     except ValueError:
         return math.nan if text.lower() in NO_VALUE else math.inf
 

@@ -152,7 +152,7 @@ def _candidates(files: list[File]) -> list[File]:
     found = [
         file for file in of_kind(files, ".json")[:50] if any(map(read_bytes(file, 2**16).__contains__, keys))
     ]
-    return [file for file in found if file.name.startswith("instances")] or found
+    return [file for file in found if file.name.lower().startswith("instances")] or found
 
 
 def _document(clips: list[Clip]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from tracklens.files import absolute
 
 from . import got10k, lasot, otb, vot
 from .importing import holds_frames
-from .inputs import File, read_text
+from .inputs import File, called, inside, of_kind, read_text
 from .problems import FormatError
 from .sequences import Lines, is_ground_truth
 from .staging import exported_format
@@ -23,6 +23,7 @@ from .staging import exported_format
 # LaSOT comes before VOT, which takes whatever has no other's marks.
 _LAYOUTS = {"otb": otb, "got10k": got10k, "lasot": lasot, "vot": vot}
 _MOST_DEPTH = 4
+_ANNOTATION_SUFFIXES = (".txt", ".label", ".tag", ".ini")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +62,11 @@ def find_sequences(folder: Path | str) -> list[Sequence]:
 
 def ground_truth_of(video: Path) -> tuple[Path, str] | None:
     """The sequence folder and its format, if a video or image folder has ground truth with it."""
-    own = video.is_dir() and video.name not in ("img", "img1", "color")
+    own = video.is_dir() and video.name.lower() not in ("img", "img1", "color")
     folder = video if own else video.parent
     if not holds_frames(folder):
         return None
-    if (folder / "gt/gt.txt").is_file():
+    if inside(inside(folder, "gt"), "gt.txt").is_file():
         return folder, exported_format(folder) or "mot"
     name = _layout(_annotation_files(folder))
     return (folder, name) if name else None
@@ -79,7 +80,7 @@ def read_boxes(file: Path, origin: int) -> NDArray[np.float64]:
 def _search(folder: Path, depth: int) -> Iterator[Sequence]:
     files = _annotation_files(folder)
     if name := _layout(files):
-        yield from _sequences(folder, name, list(filter(is_ground_truth, files)))
+        yield from _sequences(folder, name, files)
     elif depth:
         for child in natsorted(folder.iterdir(), key=lambda path: path.name):
             if not child.name.startswith(".") and child.is_dir():
@@ -87,7 +88,7 @@ def _search(folder: Path, depth: int) -> Iterator[Sequence]:
 
 
 def _annotation_files(folder: Path) -> list[File]:
-    names = (name for name in os.listdir(folder) if name.endswith((".txt", ".label", ".ini")))  # noqa: PTH208
+    names = (name for name in os.listdir(folder) if name.lower().endswith(_ANNOTATION_SUFFIXES))  # noqa: PTH208
     return [folder / name for name in natsorted(names)]
 
 
@@ -96,8 +97,9 @@ def _layout(files: list[File]) -> str | None:
     return next(fitting, None) if any(map(is_ground_truth, files)) else None
 
 
-def _sequences(folder: Path, name: str, truths: list[File]) -> Iterator[Sequence]:
-    module, attributes = _LAYOUTS[name], _attributes(folder)
+def _sequences(folder: Path, name: str, files: list[File]) -> Iterator[Sequence]:
+    module, attributes = _LAYOUTS[name], _attributes(files)
+    truths = filter(is_ground_truth, files)
     objects = [(file, lines) for file in truths if len((lines := module.read_file(file)).lines)]
     for number, (file, lines) in enumerate(objects, 1):
         title = folder.name if len(objects) == 1 else f"{folder.name}.{number}"
@@ -111,14 +113,10 @@ def _boxes(file: File, lines: Lines) -> NDArray[np.float64]:
     return np.where(absent[:, None], np.nan, lines.boxes)
 
 
-def _attributes(folder: Path) -> tuple[str, ...]:
+def _attributes(files: list[File]) -> tuple[str, ...]:
     """OTB lists them in a file; the others have a file of flags for each."""
-    listed = [
-        read_text(file) for name in ("attrs.txt", "attributes.txt") if (file := folder / name).is_file()
-    ]
-    flags = [*folder.glob("*.tag"), *folder.glob("*.label"), *(folder / name for name in lasot.FLAG_FILES)]
-    raised = (
-        file.stem for file in flags if file.stem != "cover" and file.is_file() and "1" in read_text(file)
-    )
+    listed = map(read_text, called(files, "attrs.txt", "attributes.txt"))
+    flags = [*of_kind(files, ".tag", ".label"), *called(files, *lasot.FLAG_FILES)]
+    raised = (name for file in flags if (name := file.stem.lower()) != "cover" and "1" in read_text(file))
     named = (name.strip() for text in listed for name in re.split(r"[,;\n]", text))
     return tuple(sorted({*raised, *named} - {""}))

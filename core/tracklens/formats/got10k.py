@@ -7,7 +7,7 @@ import numpy as np
 from tracklens.project import DEFAULT_LABEL, Annotations, Track, Visibility, has_box
 
 from .clip import Clip, one_line
-from .inputs import File
+from .inputs import File, called, inside
 from .reading import Reading
 from .sequences import (
     Lines,
@@ -48,11 +48,11 @@ def read(reading: Reading) -> Annotations:
 
 
 def _meta(truth: File) -> dict[str, str]:
-    return read_properties(truth.parent / "meta_info.ini", ":")
+    return read_properties(inside(truth.parent, "meta_info.ini"), ":")
 
 
 def fits(files: list[File]) -> bool:
-    return any(file.name in ("absence.label", "meta_info.ini") for file in files)
+    return bool(called(files, "absence.label", "meta_info.ini"))
 
 
 def layout(clips: list[Clip]) -> Layout:

@@ -99,5 +99,10 @@ def _read_project(path: Path, video: Path | str | Video | Footage | None, progre
                 f"{path.name} was made on {ours.frames} frames of {ours.width} x {ours.height}, "
                 f"and {footage.name} has {footage.frames} of {footage.width} x {footage.height}."
             )
+        if ours.images != footage.images and not set(ours.images).isdisjoint(footage.images):
+            raise FormatError(
+                f"{path.name} was made on other images than {footage.name} has now, so its frames would "
+                "shift. Open the project in the window, and point it at this folder with Find the video."
+            )
         annotations = replace(annotations, footage=footage)
     return Imported(annotations, frames)

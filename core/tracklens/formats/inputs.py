@@ -6,7 +6,7 @@ A zip is read in place and never unpacked, so the names in it steer nothing.
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal, Protocol, cast
@@ -38,7 +38,8 @@ class File(Protocol):
     @property
     def parent(self) -> "File": ...
     def __truediv__(self, name: str, /) -> "File": ...
-    def exists(self) -> bool: ...
+    def iterdir(self) -> Iterator["File"]: ...
+    def is_dir(self) -> bool: ...
     def is_file(self) -> bool: ...
     def open(self, mode: Literal["rb"], /) -> IO[bytes]: ...
 
@@ -83,7 +84,7 @@ def count_lines(text: str) -> int:
 
 def read_names(file: File) -> list[str]:
     """A list with a name on each line."""
-    return [name for line in read_text(file).split("\n") if (name := line.strip())]
+    return [name for line in read_text(file).splitlines() if (name := line.strip())]
 
 
 @contextmanager
@@ -124,6 +125,19 @@ def check_attributes(file: object, count: int, rows: int) -> None:
 
 def of_kind(files: list[File], *suffixes: str) -> list[File]:
     return [file for file in files if file.suffix.lower() in suffixes]
+
+
+def called(files: Iterable[File], *names: str) -> list[File]:
+    """Those with one of these lower-case names. Windows and its tools do not keep to a letter case."""
+    return [file for file in files if file.name.lower() in names]
+
+
+def inside(folder: File, name: str) -> File:
+    """What has this lower-case name in a folder, in any letter case. It may not exist."""
+    exact = folder / name
+    if exact.is_file() or not folder.is_dir():
+        return exact
+    return next(iter(called(folder.iterdir(), name)), exact)
 
 
 def the_one(files: list[File], candidates: list[File], what: str) -> File:

@@ -8,7 +8,7 @@ import numpy as np
 from tracklens.project import Annotations, has_box
 
 from .clip import Clip, one_line, safe_name
-from .inputs import File
+from .inputs import File, called, inside
 from .reading import Reading
 from .sequences import (
     Lines,
@@ -32,7 +32,9 @@ def read_file(file: File) -> Lines:
     lines = read_lines(file, ORIGIN)
     for name in FLAG_FILES:
         lines.outside |= read_flags(file, name, len(lines.lines)) == 1
-    if (folder := re.fullmatch(r"([^-]+)-\d+", file.parent.name)) and (file.parent / FLAG_FILES[0]).is_file():
+    if (folder := re.fullmatch(r"([^-]+)-\d+", file.parent.name)) and inside(
+        file.parent, FLAG_FILES[0]
+    ).is_file():
         lines.label = folder[1]
     return lines
 
@@ -42,8 +44,8 @@ def read(reading: Reading) -> Annotations:
 
 
 def fits(files: list[File]) -> bool:
-    truths = (file for file in files if file.name == "groundtruth.txt")
-    return any((file.parent / name).exists() for file in truths for name in (*FLAG_FILES, "img"))
+    truths = called(files, "groundtruth.txt")
+    return bool(truths) and (bool(called(files, *FLAG_FILES)) or inside(truths[0].parent, "img").is_dir())
 
 
 def layout(clips: list[Clip]) -> Layout:

@@ -15,7 +15,7 @@ from .attributes import Column
 from .cells import format_numbers, join_rows, parse_number
 from .clip import Clip, class_names, one_line
 from .grid import read_grid
-from .inputs import of_kind, read_names, the_one
+from .inputs import called, inside, of_kind, read_names, the_one
 from .problems import on_lines
 from .reading import Found, Reading, class_labels
 from .sequences import read_properties, whole_rate
@@ -37,13 +37,13 @@ class Variant:
     """The visibility that an occluded box is written with. A box that has no more is read as occluded."""
 
     def read(self, reading: Reading) -> Annotations:
-        truths = [file for file in reading.files if file.name == "gt.txt"]
+        truths = called(reading.files, "gt.txt")
         file = the_one(reading.files, truths or of_kind(reading.files, ".txt"), "gt.txt")
-        if file.parent.name == "gt":
-            info = read_properties(file.parent.parent / "seqinfo.ini")
+        if file.parent.name.lower() == "gt":
+            info = read_properties(inside(file.parent.parent, "seqinfo.ini"))
             keys = {"fps": "framerate", "frames": "seqlength", "width": "imwidth", "height": "imheight"}
             reading.learn(**{fact: parse_number(info[key]) for fact, key in keys.items() if key in info})
-        listed = file.parent / "labels.txt"
+        listed = inside(file.parent, "labels.txt")
         names = read_names(listed) if listed.is_file() else _STANDARD_CLASSES.split(", ")
 
         grid = read_grid(file, _COLUMNS, reading.progress)
@@ -120,7 +120,7 @@ class Variant:
             beside=Holds.LABELS,
             frames=Frames.CONSECUTIVE,
             read=self.read,
-            fits=lambda files: any(file.name == "gt.txt" for file in files),
+            fits=lambda files: bool(called(files, "gt.txt")),
             layout=self.layout,
             text=self.text,
             remarks=_remarks,

@@ -18,7 +18,7 @@ from tracklens.video.base import DEFAULT_FPS
 from .cells import format_numbers, format_rows, parse_number
 from .clip import Clip
 from .grid import read_grid
-from .inputs import ROWS_AT_ONCE, File, read_text, some
+from .inputs import ROWS_AT_ONCE, File, inside, read_text, some
 from .json_files import read_json
 from .problems import FormatError, Place, counted
 from .reading import Found, Reading
@@ -69,7 +69,7 @@ def marks_absence(boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
 def read_flags(truth: File, name: str, count: int) -> NDArray[np.float64]:
     """A number for each frame from the file `name` beside a ground-truth file; NaN where there is none."""
     values = np.full(count, np.nan)
-    if is_ground_truth(truth) and (file := truth.parent / name).is_file():
+    if is_ground_truth(truth) and (file := inside(truth.parent, name)).is_file():
         words = read_text(file).replace(",", " ").replace(";", " ").split()
         numbers = {word: parse_number(word) for word in set(words)}
         flags = [number for word in words if not np.isinf(number := numbers[word])][:count]
@@ -101,7 +101,7 @@ def truth_files(reading: Reading) -> list[File]:
 def read_objects(reading: Reading, files: list[File], read: Callable[[File], Lines]) -> Annotations:
     objects = [read(file) for file in files]
     for file, each in zip(files, objects, strict=True):
-        if is_ground_truth(file) and (known := _objects(file).objects.get(file.name)):
+        if is_ground_truth(file) and (known := _objects(file).objects.get(file.name.lower())):
             each.id, each.label = known.id, known.label
     length, video_length = max(each.first + len(each.lines) for each in objects), reading.footage.frames
     if video_length and 1 < length < video_length:

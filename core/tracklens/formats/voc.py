@@ -17,7 +17,7 @@ from tracklens.video import IMAGE_SUFFIXES
 from .attributes import PREFIX, SparseColumns, escaped, typed, value_text
 from .cells import TEXT, format_numbers, parse_numbers, whole
 from .clip import Block, Clip, class_names, one_line, with_suffix
-from .inputs import File, check_rows, of_kind, read_names
+from .inputs import File, called, check_rows, of_kind, read_names
 from .json_files import read_json, to_json
 from .problems import FormatError, Place
 from .reading import Found, Reading, from_corners
@@ -56,7 +56,7 @@ def read(reading: Reading) -> Annotations:
             names.append(element.findtext("name") or "")
             owners.append(place)
         check_rows(file.parent, len(names))
-    if not files and not any(file.name == _META for file in reading.files):
+    if not files and not called(reading.files, _META):
         raise FormatError("Found no Pascal VOC XML files there.")
 
     numbers = parse_numbers(np.array(cells, TEXT)).reshape(-1, 6)
@@ -101,7 +101,7 @@ def _read_object(element: Element, row: int, columns: SparseColumns) -> list[str
 
 
 def _class_names(files: list[File]) -> list[str]:
-    named = {file.name: file for file in files}
+    named = {file.name.lower(): file for file in files}
     if _META in named:
         return read_json(named[_META], _Meta).labels
     lines = read_names(named["labelmap.txt"]) if "labelmap.txt" in named else []

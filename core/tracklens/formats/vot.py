@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from tracklens.project import Annotations, Visibility
 
+from . import got10k, lasot
 from .cells import TEXT, parse_number, parse_numbers
 from .clip import Clip
 from .grid import number_rows, parse_rows, split_row
-from .inputs import File
+from .inputs import File, inside
 from .reading import Reading, from_corners, polygon_bounds
 from .sequences import (
     Lines,
@@ -47,7 +48,7 @@ def read_file(file: File) -> Lines:
     # In a tracker's results the same code 1 means that it was started on that frame.
     results = (codes == _FAILURE).any() or (codes[:1] == _NOT_VISIBLE).any()
     outside = marks_absence(boxes) | np.isnan(codes) | ((codes == _NOT_VISIBLE) & ~results)
-    named = re.fullmatch(r"groundtruth_(\d{1,9})", file.stem)
+    named = re.fullmatch(r"groundtruth_(\d{1,9})", file.stem.lower())
     occluded = np.fmax(*(read_flags(file, f"occlusion.{kind}", len(rows)) for kind in ("tag", "label"))) == 1
     unknown = np.isin(codes, (0, _NOT_VISIBLE, _FAILURE)) & ~outside
     return Lines(boxes, lines, outside, occluded, unknown, id=int(named[1]) if named else np.nan)
@@ -75,7 +76,7 @@ def _bounds(row: str) -> NDArray[np.float64]:
 
 def read(reading: Reading) -> Annotations:
     files = truth_files(reading)
-    properties = read_properties(files[0].parent / "sequence")
+    properties = read_properties(inside(files[0].parent, "sequence"))
     reading.learn(
         **{name: parse_number(properties[name]) for name in ("fps", "width", "height") if name in properties}
     )
@@ -83,9 +84,8 @@ def read(reading: Reading) -> Annotations:
 
 
 def fits(files: list[File]) -> bool:
-    others = {"absence.label", "meta_info.ini", "out_of_view.txt", "full_occlusion.txt", "img"}
-    truths = [file for file in files if is_ground_truth(file) and "_rect" not in file.name.lower()]
-    return bool(truths) and not any((truths[0].parent / name).exists() for name in others)
+    has_truth = any(is_ground_truth(file) and "_rect" not in file.name.lower() for file in files)
+    return has_truth and not got10k.fits(files) and not lasot.fits(files)
 
 
 def _lines(clip: Clip, track: int) -> Iterator[str]:

@@ -16,7 +16,7 @@ from tracklens.video import IMAGE_SUFFIXES
 from .cells import TEXT, format_rows, parse_numbers, whole
 from .clip import Block, Clip, class_names, with_suffix
 from .grid import number_rows, parse_rows, split_row
-from .inputs import ZIP_ERRORS, File, check_rows, of_kind, read_names, read_text, size_of
+from .inputs import ZIP_ERRORS, File, called, check_rows, of_kind, read_names, read_text, size_of
 from .problems import FormatError, Place, counted
 from .reading import Found, Reading, class_labels, polygon_bounds
 from .spec import Format, Frames, Holds, Layout, Text, pictures
@@ -88,17 +88,17 @@ def read(reading: Reading) -> Annotations:
 
 def _label_files(files: list[File]) -> list[File]:
     texts = of_kind(files, ".txt")
-    in_labels = [file for file in texts if "/labels/" in f"/{file}".replace("\\", "/")]
+    in_labels = [file for file in texts if "/labels/" in f"/{file}".replace("\\", "/").lower()]
     return [
         file
         for file in in_labels or texts
-        if file.name not in _NOT_LABELS and not file.name.startswith("README")
+        if (name := file.name.lower()) not in _NOT_LABELS and not name.startswith("readme")
     ]
 
 
 def _key(file: File) -> str:
     """What an image's path and its label file's have in common."""
-    return str(file).replace("\\", "/").replace("/labels/", "/images/").rpartition(".")[0]
+    return str(file).lower().replace("\\", "/").replace("/labels/", "/images/").rpartition(".")[0]
 
 
 def _images(files: list[File]) -> dict[str, File]:
@@ -120,7 +120,7 @@ def _class_names(files: list[File]) -> dict[int, str]:
     for file in sorted(files, key=lambda file: file.name.lower() != "data.yaml"):
         if file.suffix.lower() in (".yaml", ".yml") and (names := _names_in_yaml(file)):
             return names
-    listed = next((file for name in _NAME_LISTS for file in files if file.name == name), None)
+    listed = next((file for name in _NAME_LISTS for file in called(files, name)), None)
     return dict(enumerate(read_names(listed))) if listed else {}
 
 
@@ -138,10 +138,9 @@ def _names_in_yaml(file: File) -> dict[int, str]:
 
 
 def fits(files: list[File]) -> bool:
-    described = any(file.name.lower() in ("data.yaml", "obj.names") for file in files)
-    return described or any(
-        file.suffix == ".txt" and "labels" in (file.parent.name, file.parent.parent.name)
-        for file in files[1:]
+    return bool(called(files, "data.yaml", "obj.names")) or any(
+        "labels" in (file.parent.name.lower(), file.parent.parent.name.lower())
+        for file in of_kind(files[1:], ".txt")
     )
 
 

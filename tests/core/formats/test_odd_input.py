@@ -4,6 +4,7 @@ import contextlib
 import json
 import random
 import re
+import shutil
 import sqlite3
 import zipfile
 
@@ -23,6 +24,7 @@ from tracklens import (
     read_annotations,
     write_annotations,
 )
+from tracklens.formats import format_spec
 from tracklens.labelling.manifest import read_manifest
 
 JUNK = [b"", b"\n", *b'-1 0 1e999 nan 99999999999999999999 null true " , [] {} < x \xff \0'.split()]
@@ -113,11 +115,45 @@ def test_coco_crowd_flags_as_scripts_write_them(tmp_path, flag, crowd):
     assert track.attributes.get("iscrowd", False) is crowd
 
 
-def test_yolo_names_come_from_a_yaml_file_in_capitals(tmp_path):
-    write_annotations(two_tracks(), tmp_path / "set", "yolo")
-    (tmp_path / "set/data.yaml").rename(tmp_path / "set/data.YAML")
-    labels = read_annotations(tmp_path / "set", "yolo", FOOTAGE).annotations.labels
-    assert [label.name for label in labels] == ["person", "car"]
+@pytest.mark.parametrize("format", [name for name in format_names() if not name.startswith("mot-")])
+def test_file_names_in_capitals_change_nothing(tmp_path, format):
+    person = ExportOptions(tracks=[1])
+    write_annotations(two_tracks(), tmp_path / "plain.zip", format, options=person)
+    with (
+        zipfile.ZipFile(tmp_path / "plain.zip") as plain,
+        zipfile.ZipFile(tmp_path / "loud.zip", "w") as loud,
+    ):
+        for name in plain.namelist():
+            loud.writestr(name.upper().replace("OBJECTS.JSON", "objects.json"), plain.read(name))
+    named, video = "mot" if format == "mot" else None, FOOTAGE if format_spec(format).relative else None
+    plain, loud = (read_annotations(tmp_path / f"{name}.zip", named, video) for name in ("plain", "loud"))
+    assert boxes_of(loud.annotations) == boxes_of(plain.annotations) != {}
+    assert loud.annotations.rows["visibility"].tolist() == plain.annotations.rows["visibility"].tolist()
+    assert loud.annotations.tracks == plain.annotations.tracks
+    assert loud.annotations.footage.width == plain.annotations.footage.width
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_a_list_of_labels_may_have_any_line_ending(tmp_path, ending):
+    write_annotations(two_tracks(), tmp_path / "set", "mot")
+    (tmp_path / "set/gt/labels.txt").write_bytes(f"person{ending}car{ending}".encode())
+    assert [track.label for track, _ in read_annotations(tmp_path / "set").annotations] == ["person", "car"]
+
+
+def test_numbers_typed_in_full_width(tmp_path):
+    typed = "-10.5".translate({code: code + 0xFEE0 for code in range(33, 127)})
+    (tmp_path / "a.csv").write_bytes(f"frame,x,y,w,h\n0,{typed},2,30,4\n".encode())
+    assert boxes_of(read_annotations(tmp_path / "a.csv").annotations) == {(1, 0): (-10.5, 2, 30, 4)}
+
+
+def test_a_project_is_not_exported_onto_other_images_by_their_places(tmp_path):
+    write_images(tmp_path / "images", [numbered_frame(n) for n in range(3)])
+    (tmp_path / "a.csv").write_text("frame,x,y,w,h\n1,10,10,20,20\n")
+    convert(tmp_path / "a.csv", tmp_path / "a.tracklens", video=tmp_path / "images")
+    first = min(shutil.copytree(tmp_path / "images", tmp_path / "copy").iterdir())
+    first.rename(first.with_stem("zzz"))
+    with pytest.raises(TracklensError, match="frames would shift"):
+        read_annotations(tmp_path / "a.tracklens", video=tmp_path / "copy")
 
 
 def test_an_image_of_another_size_is_not_copied_into_a_data_set(tmp_path):
