@@ -4,13 +4,11 @@ from pathlib import Path
 
 import click
 
-from tracklens.cli.executors import choose_executor, executor_options
-from tracklens.cli.shared import choose_tracker, progress_bar, tracker_options
+from tracklens.cli.bar import progress_bar
+from tracklens.cli.options import choose_executor, choose_tracker, executor_options, tracker_options
 from tracklens.formats import format_names
 from tracklens.formats.problems import counted
 from tracklens.formats.registry import MP4
-from tracklens.labelling.batch import run_batch
-from tracklens.labelling.job import Setup
 
 
 @click.command()
@@ -42,7 +40,9 @@ def batch(
     MANIFEST is a CSV of video,frame,x,y,w,h and optionally track and label, with paths relative to it.
     Without track, each row is an object. A second run does only what is missing.
     """
-    setup, executor = Setup(*choose_tracker(tracker, preset, settings)), choose_executor(workers, scheduler)
+    from tracklens.labelling.batch import run_batch
+
+    setup, executor = choose_tracker(tracker, preset, settings), choose_executor(workers, scheduler)
     with progress_bar() as progress:
         result = run_batch(manifest, out, setup, format, executor, progress)
     for video, target in result.written.items():

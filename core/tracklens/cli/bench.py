@@ -1,17 +1,12 @@
 """`tracklens bench`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from tracklens.cli.executors import choose_executor, executor_options
-from tracklens.cli.shared import choose_tracker, parameter_options, progress_bar
-from tracklens.evaluation.bench import REPORT, Bench
-from tracklens.evaluation.report import known_columns
-from tracklens.evaluation.summary import Entry
-from tracklens.evaluation.tasks import TASKS
-from tracklens.labelling.job import Setup
+from tracklens.cli.bar import progress_bar
+from tracklens.cli.options import choose_executor, choose_tracker, executor_options, parameter_options
+from tracklens.evaluation import TASKS
 from tracklens.trackers.registry import DEFAULT_TRACKER, tracker_names
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -32,7 +27,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @parameter_options
 @click.option(
     "--task",
-    type=click.Choice(list(TASKS)),
+    type=click.Choice(TASKS),
     default="once",
     show_default=True,
     help="What the labeller does.",
@@ -59,8 +54,11 @@ def bench(
     Writes each sequence's boxes, summary.json and report.html. An interrupted run goes on where it stopped.
     With --results and no --tracker, nothing is tracked.
     """
+    from tracklens.evaluation.bench import REPORT, Bench
+    from tracklens.evaluation.report import text_table
+
     names = _listed(trackers) or ([] if results and not (preset or settings) else [DEFAULT_TRACKER])
-    setups = {name: Setup(*choose_tracker(name, preset, settings)) for name in names}
+    setups = {name: choose_tracker(name, preset, settings) for name in names}
     saved: dict[str, Path] = {}
     for folder in results:
         name = folder.resolve().name
@@ -68,21 +66,10 @@ def bench(
     run = Bench(data, out, setups, task, saved, _listed(only))
     with progress_bar() as progress:
         entries = run.run(choose_executor(workers, scheduler), progress)
-    click.echo("\n".join([*_table(entries), f"Report: {out / REPORT}"]))
+    click.echo("\n".join([*text_table(entries), f"Report: {out / REPORT}"]))
     if run.failures:
         raise click.ClickException("\n  ".join(["These sequences were left out:", *run.failures]))
 
 
 def _listed(values: tuple[str, ...]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
-
-
-def _table(entries: list[Entry]) -> Iterator[str]:
-    """A row for each tracker; for a single one, a row for each sequence above it."""
-    rows = [*entries[0].by_sequence.items()] if len(entries) == 1 else []
-    rows += [(entry.name, entry.overall) for entry in entries]
-    columns, width = known_columns(entries), max(len(name) for name, _ in rows)
-    yield " " * width + "".join(f"  {column.heading:>7}" for column in columns)
-    for name, figures in rows:
-        cells = (f"  {column.text(figures):>{max(len(column.heading), 7)}}" for column in columns)
-        yield name.ljust(width) + "".join(cells)

@@ -5,13 +5,10 @@ from pathlib import Path
 import click
 
 from tracklens import formats
+from tracklens.cli.bar import progress_bar
 from tracklens.cli.frames import parse_range
-from tracklens.cli.shared import progress_bar
 from tracklens.formats.problems import counted
-from tracklens.project import OnConflict
-from tracklens.project.errors import ImportConflictError
 
-_CONFLICTS = {choice.value.replace(" ", "-"): choice for choice in OnConflict}
 _NAMES = ", ".join(formats.format_names())
 
 
@@ -51,7 +48,7 @@ _NAMES = ", ".join(formats.format_names())
 )
 @click.option(
     "--on-conflict",
-    type=click.Choice(list(_CONFLICTS)),
+    type=click.Choice(["refuse", "keep", "replace", "new-tracks"]),
     default="refuse",
     show_default=True,
     help="When OUTPUT is a project that has your own boxes on the same track and frame.",
@@ -76,6 +73,9 @@ def convert(
     INPUT is a file, a folder, a zip or a .tracklens project; several make one data set. OUTPUT is a file, a
     folder, a zip, a project, or an .mp4 with the boxes drawn on it.
     """
+    from tracklens.project import OnConflict
+    from tracklens.project.errors import ImportConflictError
+
     options = formats.ExportOptions(
         tracks=tracks or None,
         frames=frames,
@@ -94,7 +94,7 @@ def convert(
                 source_format=source_format,
                 format=format,
                 options=options,
-                on_conflict=_CONFLICTS[on_conflict],
+                on_conflict=OnConflict(on_conflict.replace("-", " ")),
                 progress=progress,
             )
     except ImportConflictError as error:

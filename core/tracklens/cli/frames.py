@@ -4,11 +4,11 @@ import re
 
 import click
 
-from tracklens.video.base import MAX_FRAMES
-
 
 def parse_range(ctx: click.Context, option: click.Parameter, text: str | None) -> range | None:
     """From frame A up to, but without, frame B. Either may be left out."""
+    from tracklens.video.base import MAX_FRAMES
+
     if text is None:
         return None
     if not (match := re.fullmatch(r"\s*(\d{0,12})\s*:\s*(\d{0,12})\s*", text)):

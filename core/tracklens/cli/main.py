@@ -1,5 +1,6 @@
 """The `tracklens` command. It imports a subcommand only to run it, so that `--help` answers at once."""
 
+import io
 import logging
 import signal
 import sys
@@ -96,6 +97,8 @@ def main(ctx: click.Context) -> None:
 
     Without a command, opens the window: empty, or on PATH, a video, an image folder or a project.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that it cannot encode must not fail finished work.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     if ctx.invoked_subcommand is None:
         ctx.invoke(window)

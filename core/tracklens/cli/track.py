@@ -1,28 +1,16 @@
 """`tracklens track`: from key boxes to a finished file, without the window."""
 
-import logging
 import re
-import uuid
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from tracklens import formats
+from tracklens.cli.bar import progress_bar
 from tracklens.cli.frames import parse_range
-from tracklens.cli.shared import choose_tracker, progress_bar, tracker_options
-from tracklens.errors import InputError, TracklensError
-from tracklens.files import cache_folder
+from tracklens.cli.options import choose_tracker, tracker_options
 from tracklens.formats.problems import counted
 from tracklens.geometry import Box
-from tracklens.labelling.job import Setup
-from tracklens.labelling.track import single_key, track_keys
-from tracklens.progress import Progress
-from tracklens.project import Annotations, Project, Visibility, footage_of, has_box, is_project_path
-from tracklens.video import Video, open_video
-
-_log = logging.getLogger(__name__)
 
 
 def _parse_box(ctx: click.Context, option: click.Parameter, text: str | None) -> Box | None:
@@ -85,6 +73,11 @@ def track(
     Each object is tracked backward from its first key box, both ways between its keys, and forward from its
     last. Frames and pixels count from 0.
     """
+    from tracklens.cli import tracking
+    from tracklens.labelling.track import single_key
+    from tracklens.project import Visibility, has_box, is_project_path
+    from tracklens.video import open_video
+
     if (box is None) == (keys is None):
         raise click.UsageError("Give either --box X,Y,W,H or --keys FILE.")
     if keys and frame is not None:
@@ -97,7 +90,7 @@ def track(
         )
     into_project = is_project_path(out) and format is None
     format = None if into_project else formats.format_for_target(Path(out), format)
-    setup = Setup(*choose_tracker(tracker, preset, settings))
+    setup = choose_tracker(tracker, preset, settings)
 
     with open_video(source) as video, progress_bar() as progress:
         video.build_index(progress)
@@ -106,66 +99,11 @@ def track(
         if box:
             given = single_key((frames.start if frames else 0) if frame is None else frame, box)
         elif keys:
-            given = _read_keys(keys, keys_format, video, progress)
+            given = tracking.read_keys(keys, keys_format, video, progress)
         if into_project:
-            labels = _track_into_project(video, given, setup, frames, Path(out), progress)
+            labels = tracking.track_into_project(video, given, setup, frames, Path(out), progress)
         else:
-            labels = _track_and_export(video, given, setup, frames, out, format, progress)
+            labels = tracking.track_and_export(video, given, setup, frames, out, format, progress)
     lost = int((labels.rows["visibility"] == Visibility.LOST).sum())
     remark = f" The target was lost on {counted(lost, 'frame')}." if lost else ""
     click.echo(f"Wrote {counted(int(has_box(labels.rows).sum()), 'box')} to {out}.{remark}")
-
-
-def _read_keys(path: Path, format: str | None, video: Video, progress: Progress) -> Annotations:
-    imported = formats.read_annotations(path, format, video, progress)
-    for message in imported.messages():
-        _log.warning("%s", message)
-    return imported.annotations
-
-
-def _track_into_project(
-    video: Video, keys: Annotations, setup: Setup, frames: range | None, out: Path, progress: Progress
-) -> Annotations:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder, and a project is one file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with Project(out) as project:
-        try:
-            return track_keys(video, keys, setup, frames, project, progress=progress)
-        except BaseException:
-            if project.undo_name:
-                _log.warning("What was tracked so far is in %s.", out)
-            raise
-
-
-def _track_and_export(
-    video: Video,
-    keys: Annotations,
-    setup: Setup,
-    frames: range | None,
-    out: str,
-    format: str | None,
-    progress: Progress,
-) -> Annotations:
-    # What would make the export fail is found out before the tracking, not after it.
-    formats.Export([formats.Imported(replace(keys, footage=footage_of(video)), video.path)], out, format)
-    project = Project.in_memory()
-    try:
-        labels = track_keys(video, keys, setup, frames, project, progress=progress)
-        options = formats.ExportOptions(frames=frames)
-        for note in formats.write_annotations(labels, out, format, video.path, options, progress):
-            _log.warning("%s", note)
-    except BaseException:
-        _rescue(project, Path(out))
-        raise
-    return labels
-
-
-def _rescue(project: Project, out: Path) -> None:
-    """An export appears whole or not at all, so unfinished work is kept as a project instead."""
-    if project.runs:
-        with suppress(TracklensError, OSError), project:
-            project.move_to(cache_folder("unfinished") / f"{out.stem[:100]}-{uuid.uuid4().hex[:8]}.tracklens")
-            _log.warning(
-                "%s was not written. To finish or convert what was tracked so far, open %s", out, project.path
-            )

@@ -5,9 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from tqdm import tqdm
 
-from tracklens.cli.shared import progress_bar
+from tracklens.cli.bar import progress_bar
 from tracklens.files import cache_folder
 
 _COUNT = click.IntRange(min=1)
@@ -53,6 +52,8 @@ def train(
     Each DATA is a folder of sequences (OTB, GOT-10k, VOT or LaSOT layout), or a folder or zip of stills
     with a boxes.csv (image,x,y,w,h). Run the same command again to resume an interrupted run.
     """
+    from tqdm import tqdm
+
     from tracklens.trackers.runtime import resolve_device
     from tracklens.training import loop
     from tracklens.training.footage import Footage

@@ -1,6 +1,6 @@
-"""One self-contained HTML page of a benchmark's tables and plots."""
+"""A benchmark's tables and plots as one self-contained HTML page, and its main table as text."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ class _Figure(NamedTuple):
 def render_report(data: str, task: str, entries: Sequence[Entry], failures: Sequence[str]) -> str:
     """The entries hold the same sequences, in the same order."""
     sequences = [one.sequence for one in entries[0].scored]
-    known = known_columns(entries)
+    known = _known_columns(entries)
     detailed = [column for column in known if column.key in _BY_SEQUENCE]
     by_attribute = []
     for attribute in sorted({attribute for sequence in sequences for attribute in sequence.attributes}):
@@ -81,7 +81,18 @@ def render_report(data: str, task: str, entries: Sequence[Entry], failures: Sequ
     )
 
 
-def known_columns(entries: Sequence[Entry]) -> list[Column]:
+def text_table(entries: Sequence[Entry]) -> Iterator[str]:
+    """A row for each tracker; for a single one, a row for each sequence above it."""
+    rows = [*entries[0].by_sequence.items()] if len(entries) == 1 else []
+    rows += [(entry.name, entry.overall) for entry in entries]
+    columns, width = _known_columns(entries), max(len(name) for name, _ in rows)
+    yield " " * width + "".join(f"  {column.heading:>7}" for column in columns)
+    for name, figures in rows:
+        cells = (f"  {column.text(figures):>{max(len(column.heading), 7)}}" for column in columns)
+        yield name.ljust(width) + "".join(cells)
+
+
+def _known_columns(entries: Sequence[Entry]) -> list[Column]:
     return [column for column in COLUMNS if any(entry.overall[column.key] is not None for entry in entries)]
 
 

@@ -1,6 +1,6 @@
 """The benchmark's tasks. In each, a simulated labeller draws true boxes and runs the window's own jobs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,7 @@ def run_task(task: str, sequence: Sequence, setup: Setup) -> Result:
             raise InputError(f"There are {len(sequence.boxes)} true boxes but only {frames} frames.")
         project.attach(video)
         labeller = _Labeller(project, video, sequence, setup)
-        TASKS[task](labeller)
+        getattr(labeller, task)()
         return labeller.result()
 
 
@@ -151,11 +151,3 @@ class _Labeller(Observer):
                 if len(within := at[(at >= doubt.frames.start) & (at < doubt.frames.stop)]):
                     return int(within[np.abs(within - doubt.worst).argmin()]) - self._first
         return int(free[len(free) // 2])
-
-
-TASKS: dict[str, Callable[[_Labeller], None]] = {
-    "once": _Labeller.once,
-    "fill": _Labeller.fill,
-    "redraw": _Labeller.redraw,
-    "review": _Labeller.review,
-}

@@ -1,5 +1,6 @@
 import errno
 import importlib.metadata
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 from tracklens import system
 from tracklens.cli import doctor as doctor_module
 from tracklens.cli.main import COMMANDS, main
-from tracklens.cli.shared import choose_tracker, tracker_options
+from tracklens.cli.options import choose_tracker, tracker_options
 from tracklens.errors import InputError
 from tracklens.trackers.sam2.weights import unavailable
 
@@ -31,16 +32,23 @@ def opened(monkeypatch):
     return paths
 
 
+def help_and_imports(*command):
+    words = [sys.executable, "-X", "importtime", "-m", "tracklens", *command, "--help"]
+    result = subprocess.run(words, capture_output=True, text=True, check=True)
+    return result.stdout, {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
 def test_help_imports_nothing_heavy():
-    result = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "tracklens", "--help"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert all(f"  {name} " in result.stdout for name in COMMANDS)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    text, imported = help_and_imports()
+    assert all(f"  {name} " in text for name in COMMANDS)
     assert not imported & {"numpy", "cv2", "av", "torch", "numba", "PySide6"}
+
+
+def test_a_name_that_the_console_cannot_show_fails_nothing(tmp_path):
+    (tmp_path / "a.csv").write_text("frame,x,y,w,h\n0,1,2,3,4\n")
+    command = [sys.executable, "-m", "tracklens", "convert", "a.csv", "猫.csv"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert printed.strip() == rb"Wrote 1 box to \u732b.csv."
 
 
 def test_version():
@@ -48,8 +56,10 @@ def test_version():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help(name):
-    assert run(name, "--help").output.startswith(f"Usage: tracklens {name}")
+def test_every_command_has_help_without_loading_its_work(name):
+    text, imported = help_and_imports(name)
+    assert f"tracklens {name} [OPTIONS]" in text
+    assert not imported & {"av", "PIL", "sqlite3", "torch", "numba", "onnxruntime", "PySide6"}
 
 
 def test_no_command_opens_the_window(opened, tmp_path):
@@ -121,8 +131,8 @@ def test_tracker_options():
     @click.command()
     @tracker_options
     def command(tracker, preset, settings):
-        spec, parameters = choose_tracker(tracker, preset, settings)
-        click.echo(f"{spec.name} {parameters.window}")
+        setup = choose_tracker(tracker, preset, settings)
+        click.echo(f"{setup.spec.name} {setup.parameters.window}")
 
     def outcome(*arguments):
         result = CliRunner().invoke(command, ["--tracker", "siamfc", *arguments])
