@@ -38,7 +38,6 @@ analysis = Analysis(
     hiddenimports=[
         *(module for package, folder in OWN.items() for module in modules_in(folder, package)),
         *(module for model in MODELS for module in modules_in(site, f"transformers/models/{model}")),
-        *modules_in(site, "onnxscript"),
     ],
     datas=[
         *(data for package in OWN for data in collect_data_files(package)),
@@ -52,8 +51,8 @@ analysis = Analysis(
         *(f"transformers.models.{name}" for name in other_models),
         *("tkinter", "pytest", "hypothesis", "mypy", "distributed", "dask", "hf_xet"),
     ],
-    # numba's cache and the network cache look at source files, and onnxscript compiles its own source.
-    module_collection_mode={**dict.fromkeys(OWN, "py"), "onnxscript": "pyz+py"},
+    # numba's cache and the network cache look at source files.
+    module_collection_mode=dict.fromkeys(OWN, "py"),
 )
 # OpenCV's copy of Qt 5 is for windows that tracklens never opens, and torch's programs are its own tests.
 UNUSED = ("cv2/qt", "torch/test", "torch/include", "torch/bin")
