@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tracklens.errors import TracklensError
+from tracklens.errors import InputError, TracklensError
 from tracklens.geometry import Frame
 from tracklens.progress import Progress, silent
 
@@ -114,6 +114,8 @@ class Video(ABC):
         """
         indices = range(len(self)) if indices is None else indices
         if len(indices):
+            if not isinstance(indices, range) and set(np.sign(np.diff(indices))) not in ({1}, {-1}, set()):
+                raise InputError("Frames are read in rising or in falling order, each of them once.")
             for end in (indices[0], indices[-1]):
                 if not 0 <= end < len(self):
                     raise self._no_such_frame(end)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from tracklens.geometry import Frame
 from tracklens.progress import Progress, silent
-from tracklens.video.base import Video, VideoError, check_unchanged, content_digest
+from tracklens.video.base import Video, VideoError, content_digest
 from tracklens.video.cursor import Cursor
-from tracklens.video.index import FrameIndex, load_index, store_index
+from tracklens.video.index import FrameIndex
 from tracklens.video.indexer import index_file
 from tracklens.video.picture import Upright
 from tracklens.video.read_ahead import ReadAhead, may_wait_for_readers
@@ -34,7 +34,7 @@ _log = logging.getLogger(__name__)
 class VideoFile(Video):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.fingerprint, self._modified = content_digest(path), path.stat().st_mtime_ns
+        self.fingerprint = content_digest(path)
         with closing(Source(path)) as source:
             first = next(source.pictures(), None)
             aspect = float(source.stream.sample_aspect_ratio or 1)
@@ -86,14 +86,7 @@ class VideoFile(Video):
 
         with self._indexing:
             if self._built is None:
-                key = self.fingerprint, self._modified
-                index = load_index(key)
-                if index is None:
-                    check_unchanged(self.path, self.fingerprint)
-                    index = index_file(self.path, self.fingerprint, unless_closed)
-                    check_unchanged(self.path, self.fingerprint)
-                    store_index(key, index)
-                self._built = index
+                self._built = index_file(self.path, self.fingerprint, unless_closed)
                 for notice in self.notices:
                     _log.warning("%s", notice)
             return self._built

@@ -63,14 +63,14 @@ def read_image(path: Path | zipfile.Path) -> Frame:
     try:
         with Image.open(io.BytesIO(data)) as header:
             check_size(path.name, *header.size)
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
     except Image.DecompressionBombError:
         raise VideoError(f"{path.name} has more pixels than the limit, the area of 8192 x 8192.") from None
     except (OSError, ValueError, cv2.error):
         image = None
     if image is None:
         raise VideoError(f"{path} is damaged, or is not an image.")
-    return cast(Frame, cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+    return cast(Frame, image)
 
 
 class ImageFolder(Video):

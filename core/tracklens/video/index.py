@@ -1,7 +1,6 @@
 """Where each frame of a file is and when it is shown, and the cache that keeps this between runs."""
 
 import hashlib
-import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -74,8 +73,10 @@ class FrameIndex:
 
 
 def load_index(key: object) -> FrameIndex | None:
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), _cache_path(key).open("rb") as file:
-        return FrameIndex(**{name: array[()] for name, array in np.load(file).items()})
+    # zipfile raises many kinds of error on a damaged file, and numpy stops reading before the checksums.
+    with suppress(Exception), _cache_path(key).open("rb") as file, np.load(file) as arrays:
+        if arrays.zip.testzip() is None:
+            return FrameIndex(**{name: array[()] for name, array in arrays.items()})
     return None
 
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracklens.progress import Progress
-from tracklens.video.base import DEFAULT_FPS, MAX_FRAMES, VideoError
+from tracklens.video.base import DEFAULT_FPS, MAX_FRAMES, VideoError, check_unchanged
 from tracklens.video.cursor import Cursor
-from tracklens.video.index import FrameIndex
+from tracklens.video.index import FrameIndex, load_index, store_index
 from tracklens.video.source import Packet, Source, signature
 
 _CHECKED_FRAMES = 12
@@ -27,8 +27,20 @@ _HEADERS_CAN_BE_CHECKED = {"h264", "hevc"}
 
 
 def index_file(path: Path, fingerprint: str, progress: Progress) -> FrameIndex:
-    with closing(Source(path)) as source:
-        scan = _Scan(path, source, progress)
+    """The cached index if there is one."""
+    check_unchanged(path, fingerprint)
+    key = fingerprint, path.stat().st_mtime_ns
+    if (index := load_index(key)) is None:
+        with closing(Source(path)) as source:
+            scan = _Scan(path, source, progress)
+        index = _index_from(scan, path, fingerprint, progress)
+        check_unchanged(path, fingerprint)
+        if not source.read_failed:  # The disk or the network may be at fault, and do better next time.
+            store_index(key, index)
+    return index
+
+
+def _index_from(scan: "_Scan", path: Path, fingerprint: str, progress: Progress) -> FrameIndex:
     if scan.plain:
         shown = np.flatnonzero(scan.shown)
         index = scan.index(shown[np.argsort(np.asarray(scan.stamps)[shown])])

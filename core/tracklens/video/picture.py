@@ -6,9 +6,12 @@ from typing import cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from tracklens.geometry import Frame
+
+# By AVColorSpace, the matrices that FFmpeg refuses to convert from, and the nearest one that it takes.
+_STAND_IN_MATRIX = {8: Colorspace.ITU709} | dict.fromkeys(range(10, 18), Colorspace.BT2020)
 
 
 class Upright:
@@ -28,7 +31,10 @@ class Upright:
     def __call__(self, picture: av.VideoFrame) -> Frame:
         if not hasattr(self._per_thread, "reformatter"):
             self._per_thread.reformatter = VideoReformatter()
-        rgb = self._per_thread.reformatter.reformat(picture, *self._stored, "rgb24", threads=1)
+        matrix = _STAND_IN_MATRIX.get(picture.colorspace)
+        rgb = self._per_thread.reformatter.reformat(
+            picture, *self._stored, "rgb24", matrix, matrix, threads=1
+        )
         frame = rgb.to_ndarray()
         if self.transposed:
             frame = cv2.transpose(frame)

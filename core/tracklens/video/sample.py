@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from tracklens.files import cache_folder
 from tracklens.geometry import Box, Frame, crop
 from tracklens.progress import Progress, silent
+from tracklens.video.base import VideoError
+from tracklens.video.opening import open_video
 from tracklens.video.writer import write_mp4
 
 WIDTH, HEIGHT, FRAMES, FPS = 640, 360, 300, 30
@@ -47,9 +49,11 @@ _PILLAR = Box(262, 0, 48, HEIGHT)
 
 
 def sample_video(progress: Progress = silent) -> Path:
-    """The clip's file in the cache folder, rendered on first use."""
+    """The clip's file in the cache folder, rendered if it is missing or damaged."""
     path = cache_folder("sample") / f"sample-{_EDITION}.mp4"
-    if not path.exists():
+    try:
+        open_video(path).close()
+    except VideoError:
         write_mp4(path, sample_frames(progress), FPS)
     return path
 

@@ -21,6 +21,8 @@ _OPEN_OPTIONS = {
     "format_whitelist": ",".join([*_STREAM_FORMATS, _OTHER_FORMATS]),
     "protocol_whitelist": "file",
 }
+_BYTES_TO_SPARE = 12
+"""For each pixel: more than a decoder needs for one more picture."""
 
 
 def signature(packet: Packet) -> int:
@@ -40,9 +42,9 @@ class Source:
                 container_options=_OPEN_OPTIONS,
                 metadata_errors="replace",
             )
-        except OSError as error:
-            raise VideoError(f"Cannot read {path}: {error.strerror}.") from None
-        except av.FFmpegError:
+        except MemoryError:
+            raise
+        except av.FFmpegError:  # Its codes say little: a bad header can be "Operation not permitted".
             raise VideoError(
                 f"{path.name} is not a video that can be read: it is another kind of file, or it is damaged "
                 "or was cut short before its index was written."
@@ -80,6 +82,8 @@ class Source:
             for packet in self.container.demux(() if every_stream else (self.stream,)):
                 if packet.size:
                     yield packet
+        except MemoryError:
+            raise
         except av.FFmpegError:
             self.read_failed = True
 
@@ -96,6 +100,8 @@ class Source:
         except MemoryError:
             raise  # No fault of the file's.
         except av.FFmpegError:
+            # Decoders call a lack of memory invalid data. Counting that as damage would shift the frames.
+            bytes(_BYTES_TO_SPARE * self.codec.width * self.codec.height)
             self.refused += 1
             return []
 

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -10,6 +12,7 @@ import pytest
 
 from support.clips import frame_number, numbered_clip, numbered_frame
 from tracklens import VideoError, open_video
+from tracklens.errors import InputError
 from tracklens.progress import Cancelled
 from tracklens.video import base, indexer, neighbour
 from tracklens.video.writer import write_mp4
@@ -69,6 +72,53 @@ def test_colours_follow_the_files_matrix_and_range(tmp_path, matrix, tag, levels
         output.mux(stream.encode(None))
     with open_video(tmp_path / "a.mkv") as video:
         assert video[0][16, 16].tolist() == pytest.approx([220, 30, 60], abs=3)
+
+
+@pytest.mark.parametrize("tag", [0, 3, 8, 10, 11, 14])
+def test_a_rare_or_reserved_colour_matrix_still_gives_frames(tmp_path, tag):
+    path = numbered_clip(
+        tmp_path / "a.mp4", 4, configure=lambda stream: setattr(stream.codec_context, "colorspace", tag)
+    )
+    assert [frame_number(frame) for frame in open_video(path)] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("order", [[3, 3, 4], [9, 1, 5], [0, 999, 3]])
+def test_frames_in_no_order_are_refused(clip, order):
+    with open_video(clip) as video, pytest.raises(InputError, match="rising or in falling"):
+        list(video.frames(order))
+
+
+def test_a_damaged_index_in_the_cache_is_never_used(clip, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRACKLENS_CACHE", str(tmp_path / "cache"))
+    times = open_video(clip).times.tolist()
+    (cached,) = (tmp_path / "cache").glob("*/*")
+    whole = cached.read_bytes()
+    for place in range(0, len(whole), 97):
+        cached.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with open_video(clip) as video:
+            assert (video.times.tolist(), frame_number(video[41])) == (times, 41)
+
+
+SHORT_OF_MEMORY = """
+import resource, sys, psutil
+from tracklens import VideoError, open_video
+
+video = open_video(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 25 * 2**20, -1))
+try:
+    print(len(video), *video.notices)
+except MemoryError:
+    print("no memory")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_lack_of_memory_is_not_taken_for_damage(tmp_path):
+    path = numbered_clip(tmp_path / "large.mp4", 6, (3840, 2160))
+    said = subprocess.check_output([sys.executable, "-c", SHORT_OF_MEMORY, path], text=True)
+    assert said.strip() in ("no memory", "6")
+    with open_video(path) as video:
+        assert (len(video), video.notices) == (6, ())
 
 
 def test_a_stream_that_changes_size_keeps_the_first(tmp_path):
