@@ -9,6 +9,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+import psutil
+
+# How the names of shared file systems begin. FUSE's local one is "fuseblk".
+_REMOTE = (
+    "afp",
+    "afs",
+    "beegfs",
+    "ceph",
+    "cifs",
+    "fuse.",
+    "gpfs",
+    "lustre",
+    "macfuse",
+    "nfs",
+    "smb",
+    "vboxsf",
+    "webdav",
+)
 
 
 def cache_folder(name: str) -> Path:
@@ -26,6 +44,15 @@ def data_folder() -> Path:
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Unlike `Path.resolve`, this keeps a link's own folder and name."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def is_remote(path: Path) -> bool:
+    """Whether `path` is on a network share, where SQLite's write-ahead log does not work."""
+    place = path.resolve()
+    if place.drive:  # Windows resolves a mapped drive to its share.
+        return place.drive.startswith("\\")
+    kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return next((kinds[folder] for folder in place.parents if folder in kinds), "").startswith(_REMOTE)
 
 
 def check_replaceable(target: Path) -> None:

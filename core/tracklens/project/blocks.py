@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from msgspec import Struct
 
-from tracklens.project.rows import ROW, Row, Rows, Source, Visibility
+from tracklens.project.rows import ROW, Row, Rows, Source, Visibility, is_users
 
 SPAN = 256
 """Block `i` of a track holds its rows on the frames from `i * SPAN` until `(i + 1) * SPAN`."""
@@ -51,6 +51,7 @@ class Block(Struct, eq=False, gc=False):
     data: bytes
     marks: bytes
     confidence: bytes
+    """The user's own rows have none: a checked box is no longer in doubt."""
 
     @property
     def count(self) -> int:
@@ -94,7 +95,7 @@ def blocks_from(pieces: Sequence[bytes], rows: Rows) -> list[Block]:
     marks.put(cells, _MARKS[rows["source"], rows["visibility"]])
     confidence = np.full_like(marks, NO_CONFIDENCE)
     levels = np.fmin(np.rint(rows["confidence"].clip(0, 1) * (NO_CONFIDENCE - 1)), NO_CONFIDENCE)
-    confidence.put(cells, levels.astype(np.uint8))
+    confidence.put(cells, np.where(is_users(rows), NO_CONFIDENCE, levels).astype(np.uint8))
     return [Block(piece, marks[i].tobytes(), confidence[i].tobytes()) for i, piece in enumerate(pieces)]
 
 

@@ -99,12 +99,16 @@ class BoxEdits(Document):
             self.mark(track, range(after, after + 1), Visibility.OUTSIDE)
 
     def interpolate(self, track: int, frames: range | None = None) -> None:
-        """Fill the gaps between two of the user's boxes along straight lines, within `frames` if given."""
+        """Fill the gaps between two of the user's boxes along straight lines.
+
+        With `frames`, only that span is filled, and any box just outside it serves as an end too.
+        """
         with self._edit("Interpolate") as draft:
             self._unlocked(track)
             frames = self._frames if frames is None else self._clipped(frames)
             rows = self.rows(track)
-            anchors = rows.compress(is_users(rows))
+            beside = (rows["frame"] == frames.start - 1) | (rows["frame"] == frames.stop)
+            anchors = rows.compress(is_users(rows) | (has_box(rows) & beside))
             at, boxed = anchors["frame"], has_box(anchors)
             if boxed.sum() < 2:
                 raise InputError(f"Interpolation needs two key frames, and object {track} has {boxed.sum()}.")

@@ -7,6 +7,7 @@ from bisect import insort
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakSet
 
@@ -15,7 +16,7 @@ from tracklens.geometry import Box
 from tracklens.project.blocks import Block
 from tracklens.project.draft import Address, Contents, Draft, Revision
 from tracklens.project.errors import LockedError
-from tracklens.project.history import UndoStep, tracks_at
+from tracklens.project.history import UndoStep
 from tracklens.project.layer import Layer
 from tracklens.project.model import LABELS, REFERENCE, Footage, Label, Run, Track
 from tracklens.project.rows import Row, Rows, has_box
@@ -24,14 +25,15 @@ from tracklens.video.base import MAX_FRAMES
 
 _SMALL_EDIT = 4
 """An edit of up to this many blocks drops the old ones from the file, since writing them again is quick."""
+_BULK_EDIT = 10_000
+"""Tracks and blocks: about 25 ms of work."""
 
 
 class Change(NamedTuple):
-    tracks: frozenset[tuple[int, int]]
-    """The layer and id of each track that changed."""
     structure: bool
     """Whether more than rows changed: tracks, labels, layers or the video."""
     by_run: bool = False
+    tracks: frozenset[tuple[int, int]] = frozenset()
 
 
 @dataclass(eq=False)
@@ -122,6 +124,11 @@ class Document(ABC):
     def redo_name(self) -> str | None:
         return next((step.name for step in self._redo[-1:]), None)
 
+    def is_bulk(self, *, redo: bool = False) -> bool:
+        """Whether the next undo, or redo, has so much to change that a user would notice the wait."""
+        steps = (self._redo if redo else self._undo)[-1:]
+        return any(len(step.edits) + len(step.writes) > _BULK_EDIT for step in steps)
+
     def undo(self) -> bool:
         """Take back the latest step, and say whether there was one."""
         return self._reverse(self._undo, self._redo)
@@ -162,7 +169,8 @@ class Document(ABC):
             if not source:
                 return False
             step, draft = source[-1], Draft(self._stored.contents)
-            self._revoke(step.tracks, step)
+            if self._permits:
+                self._revoke(step.tracks, step)
             step.revert(draft)
             revisions = draft.finish()
             self._commit(draft, Commit(revisions, _replaced(revisions)))
@@ -219,7 +227,7 @@ class Document(ABC):
     def _tell(self, revisions: Mapping[Address, Revision], *, by_run: bool = False) -> None:
         if revisions and self._listeners:
             structure = any(len(address) < 3 for address in revisions)
-            self._announce(Change(frozenset(tracks_at(revisions)), structure, by_run))
+            self._announce(Change(structure, by_run))
 
     def _announce(self, change: Change) -> None:
         for listener in tuple(self._listeners):
@@ -227,7 +235,7 @@ class Document(ABC):
 
 
 def _replaced(revisions: Mapping[Address, Revision]) -> set[Block]:
-    blocks = [revision for address, revision in revisions.items() if len(address) == 3]
+    blocks = list(islice((each for address, each in revisions.items() if len(address) == 3), _SMALL_EDIT + 1))
     if len(blocks) > _SMALL_EDIT:
         return set()
-    return {before for before, _ in blocks if before} - {after for _, after in blocks}
+    return {each.before for each in blocks if each.before} - {each.after for each in blocks}

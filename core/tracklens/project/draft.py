@@ -1,7 +1,7 @@
 """A project's contents, and the working copy in which an edit changes them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -10,6 +10,8 @@ from tracklens.project.blocks import SPAN, Blocks, block_of, cut, indices_within
 from tracklens.project.layer import Layer
 from tracklens.project.model import LABELS, REFERENCE, Label, Track
 from tracklens.project.rows import ROW, Rows, overlay
+
+_NO_BLOCKS: Blocks = {}
 
 
 class Catalogue(Struct, frozen=True):
@@ -32,7 +34,7 @@ Address: TypeAlias = tuple[int, ...]
 """`()` is the catalogue, `(layer,)` a layer's name, `(layer, track)` a track, and with an index, a block."""
 
 
-class Revision(NamedTuple):
+class Revision(Struct, gc=False):
     """What an address held and now holds; None is nothing."""
 
     before: Any
@@ -44,51 +46,58 @@ class Draft:
 
     def __init__(self, original: Contents) -> None:
         self.contents = replace(original, layers=dict(original.layers))
-        self._before: dict[Address, Any] = {}
-        self._own_layers: set[int] = set()
-        self._own_blocks: set[tuple[int, int]] = set()
+        self._revisions: dict[Address, Revision] = {}
+        self._own_blocks: dict[int, set[int]] = {}
+        """For each layer that has been copied, the tracks whose blocks have been."""
+        self._unordered: set[int] = set()
 
     @property
     def labels(self) -> Layer:
         return self.contents.layers[LABELS]
 
     def get(self, address: Address) -> Any:
-        if not address:
-            return self.contents.catalogue
+        """The track or the block at `address`, or None."""
         layer = self.contents.layers.get(address[0])
         if layer is None:
             return None
-        if len(address) == 3:
-            return layer.blocks.get(address[1], {}).get(address[2])
-        return layer.tracks.get(address[1]) if len(address) == 2 else layer.name or None
+        if len(address) == 2:
+            return layer.tracks.get(address[1])
+        return layer.blocks.get(address[1], _NO_BLOCKS).get(address[2])
 
     def put(self, address: Address, value: Any) -> None:
-        self._before.setdefault(address, self.get(address))
-        if not address:
-            self.contents = replace(self.contents, catalogue=value)
-            return
-        layer = self._own_layer(address[0])
-        if len(address) == 1:
-            self.contents.layers[layer.id] = replace(layer, name=value or "")
-            return
-        holder: dict[int, Any] = layer.tracks if len(address) == 2 else self._own(layer, address[1])
-        if value is None:
-            holder.pop(address[-1], None)
+        depth, layers = len(address), self.contents.layers
+        if depth == 0:
+            before, self.contents = self.contents.catalogue, replace(self.contents, catalogue=value)
         else:
-            holder[address[-1]] = value
+            layer = layers[address[0]] if address[0] in self._own_blocks else self._own_layer(address[0])
+            if depth == 1:
+                before, layers[layer.id] = layer.name or None, replace(layer, name=value or "")
+            else:
+                holder: dict[int, Any] = layer.tracks if depth == 2 else self._own(layer, address[1])
+                before = holder.get(address[-1])
+                if value is None:
+                    holder.pop(address[-1], None)
+                else:
+                    holder[address[-1]] = value
+                    if depth == 2 and before is None:
+                        self._unordered.add(layer.id)
+        earlier = self._revisions.get(address)
+        self._revisions[address] = Revision(earlier.before if earlier else before, value)
 
     def finish(self) -> dict[Address, Revision]:
         """Tidy `contents` for readers, and tell how it differs from the original."""
         layers = self.contents.layers
-        for id, track in self._own_blocks:
-            if not layers[id].blocks[track]:
-                del layers[id].blocks[track]
-        for id in {address[0] for address in self._before if len(address) == 2}:
-            layers[id] = replace(layers[id], tracks=dict(sorted(layers[id].tracks.items())))
-        for id in [id for id in self._own_layers if not layers[id].name]:
-            del layers[id]
-        revisions = ((address, before, self.get(address)) for address, before in self._before.items())
-        return {address: Revision(before, after) for address, before, after in revisions if before != after}
+        for id, tracks in self._own_blocks.items():
+            layer = layers[id]
+            for track in [track for track in tracks if not layer.blocks[track]]:
+                del layer.blocks[track]
+            if not layer.name:
+                del layers[id]
+            elif id in self._unordered:
+                layers[id] = replace(
+                    layer, tracks={each: layer.tracks[each] for each in sorted(layer.tracks)}
+                )
+        return {address: each for address, each in self._revisions.items() if each.before != each.after}
 
     def put_track(self, track: Track, layer: int = LABELS) -> None:
         self.put((layer, track.id), track)
@@ -148,15 +157,13 @@ class Draft:
             self.put((layer, track, index), merged)
 
     def _own_layer(self, id: int) -> Layer:
-        layers = self.contents.layers
-        if id not in self._own_layers:
-            shared = layers.get(id) or Layer(id, "")
-            layers[id] = replace(shared, tracks=dict(shared.tracks), blocks=dict(shared.blocks))
-            self._own_layers.add(id)
-        return layers[id]
+        shared = self.contents.layers.get(id) or Layer(id, "")
+        self.contents.layers[id] = replace(shared, tracks=shared.tracks.copy(), blocks=shared.blocks.copy())
+        self._own_blocks[id] = set()
+        return self.contents.layers[id]
 
     def _own(self, layer: Layer, track: int) -> Blocks:
-        if (layer.id, track) not in self._own_blocks:
-            layer.blocks[track] = dict(layer.blocks.get(track, {}))
-            self._own_blocks.add((layer.id, track))
+        if track not in (owned := self._own_blocks[layer.id]):
+            layer.blocks[track] = layer.blocks.get(track, _NO_BLOCKS).copy()
+            owned.add(track)
         return layer.blocks[track]

@@ -1,6 +1,5 @@
 """Undo steps. A run's step keeps growing while later edits pile up on it, so a step may be undone in part."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import cast
@@ -25,7 +24,8 @@ class UndoStep:
 
     @property
     def tracks(self) -> set[tuple[int, int]]:
-        return tracks_at(chain(self.edits, self.writes))
+        """The layer and id of each track that it touches."""
+        return {(address[0], address[1]) for address in chain(self.edits, self.writes) if len(address) > 1}
 
     def continues(self, address: Address, revision: Revision) -> bool:
         """Whether `revision` replaces a block that this step's runs wrote, and that undo will never need."""
@@ -40,28 +40,24 @@ class UndoStep:
     def revert(self, draft: Draft) -> None:
         for address, revisions in self.writes.items():
             draft.put(address, self._without_runs(draft.get(address), revisions))
-        for address, (before, after) in self.edits.items():
-            now = draft.get(address)
-            exact = len(address) < 3 or now is after
-            draft.put(address, before if exact else _restored(now, before, _changed_frames(before, after)))
+        for address, edit in self.edits.items():
+            if len(address) < 3 or (now := draft.get(address)) is edit.after:
+                draft.put(address, edit.before)
+            else:
+                draft.put(address, _restored(now, edit.before, _changed_frames(edit)))
 
     def _without_runs(self, block: Block | None, revisions: list[Revision]) -> Block | None:
         if len(revisions) == 1 and block is revisions[0].after:
             return cast(Block | None, revisions[0].before)
         rows = joined([block])
         owned = set(rows["frame"][np.isin(rows["run"], list(self.runs)) & ~is_users(rows)].tolist())
-        for before, after in reversed(revisions):
-            block = _restored(block, before, owned & _changed_frames(before, after))
+        for revision in reversed(revisions):
+            block = _restored(block, revision.before, owned & _changed_frames(revision))
         return block
 
 
-def tracks_at(addresses: Iterable[Address]) -> set[tuple[int, int]]:
-    """The layers and tracks that the addresses belong to."""
-    return {(address[0], address[1]) for address in addresses if len(address) > 1}
-
-
-def _changed_frames(before: Block | None, after: Block | None) -> set[int]:
-    old, new = joined([before]), joined([after])
+def _changed_frames(revision: Revision) -> set[int]:
+    old, new = joined([revision.before]), joined([revision.after])
     return {*old["frame"][absent_from(old, new)].tolist(), *new["frame"][absent_from(new, old)].tolist()}
 
 

@@ -14,7 +14,15 @@ from tracklens.project.blocks import cut, joined
 from tracklens.project.box_edits import BoxEdits
 from tracklens.project.draft import Draft
 from tracklens.project.label_set import check_value, checked, covering, united
-from tracklens.project.model import DEFAULT_LABEL, LABELS, Attribute, Label, Series, Track, Value
+from tracklens.project.model import (
+    DEFAULT_LABEL,
+    LABELS,
+    Attribute,
+    Label,
+    Series,
+    Track,
+    Value,
+)
 from tracklens.project.rows import Rows, has_box, is_key, is_users, matching, overlay
 
 

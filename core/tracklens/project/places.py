@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path, PurePosixPath
@@ -13,6 +14,7 @@ from tracklens.files import absolute, data_folder, replacing
 from tracklens.video import Video, VideoError, open_video
 
 SUFFIX = ".tracklens"
+_LONGEST_NAME = 255
 
 
 class VideoStatus(Enum):
@@ -81,7 +83,9 @@ def note_project_path(video: Path, project: Path) -> None:
 
 
 def _beside(video: Path) -> Path:
-    return video.parent / (video.name + SUFFIX)
+    name = os.fsencode(video.name)
+    fits = len(name + b".tracklens-journal") <= _LONGEST_NAME
+    return video.parent / ((video.name if fits else f"{video.name[:50]}-{zlib.crc32(name):08x}") + SUFFIX)
 
 
 def _pointer(video: Path) -> Path:

@@ -1,6 +1,7 @@
 """An open project: its edits, the file that keeps them, and the video that they belong to."""
 
 import logging
+import math
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +20,6 @@ from tracklens.project.errors import (
     ProjectWriteError,
     ReadOnlyPlaceError,
 )
-from tracklens.project.history import tracks_at
 from tracklens.project.images import follow_names
 from tracklens.project.model import REFERENCE, Footage
 from tracklens.project.object_edits import ObjectEdits
@@ -122,19 +122,20 @@ class Project(ObjectEdits, Transfers, RunLog):
             self.video_path, self.video_status = video.path, VideoStatus.FOUND
         if "parked" in settings and self.absent_images:
             _log.warning(
-                "%d labelled images, such as %s, are missing. Their labels are kept until they return.",
+                "Labelled images are missing (%d, such as %s). Their labels are kept until they return.",
                 len(self.absent_images),
                 self.absent_images[0],
             )
-        self._announce(Change(frozenset(tracks_at(revisions)), structure=True))
+        self._announce(Change(structure=True))
 
     def assume(self, footage: Footage) -> None:
         """Until a video is attached, take the frame size and rate that imported labels state."""
         with self._lock:
             self._refuse_within_step("describe the video")
             if self._link is None and not self.footage.width and (footage.width or footage.fps):
+                stated = {name: getattr(footage, name) or 0 for name in ("width", "height", "fps")}
                 known = Footage(
-                    name=footage.name, width=footage.width, height=footage.height, fps=footage.fps
+                    name=footage.name, **{name: n for name, n in stated.items() if 0 < n < math.inf}
                 )
                 settings = {"footage": setting_text(known)}
                 self._keep_if_stored(Draft(self._stored.contents), Commit(settings=settings))
@@ -158,7 +159,7 @@ class Project(ObjectEdits, Transfers, RunLog):
                     self._close_store()
                 self._create(path, self._stored)
                 self.read_only = False
-        self._announce(Change(frozenset(), structure=True))
+        self._announce(Change(structure=True))
 
     def preload_reference(self, annotations: Annotations) -> None:
         """Show the ground truth that came with the video, unless the user has chosen. It is no edit."""

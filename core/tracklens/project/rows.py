@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tracklens.errors import InputError
 from tracklens.geometry import Box
+from tracklens.video.base import MAX_FRAMES
 
 
 class Source(IntEnum):
@@ -118,6 +119,21 @@ def is_users(rows: Rows) -> NDArray[np.bool_]:
 def is_key(rows: Rows) -> NDArray[np.bool_]:
     """A drawn or imported box."""
     return np.asarray(rows["source"] <= Source.IMPORTED.value) & has_box(rows)
+
+
+def has_bad_box(rows: Rows) -> NDArray[np.bool_]:
+    """Where a row should have a box, but has one that is not finite or has no area."""
+    x, y, w, h = rows["box"].T
+    with np.errstate(all="ignore"):
+        return np.asarray(has_box(rows) & ~(np.isfinite(x + y + w + h) & (w > 0) & (h > 0)))
+
+
+def check_rows(rows: Rows) -> None:
+    """What a project file may hold. The same check on writing and reading keeps every file readable."""
+    known = (rows["source"] < len(Source)) & (rows["visibility"] < len(Visibility))
+    sound = known & (rows["frame"] >= 0) & (rows["frame"] < MAX_FRAMES) & ~has_bad_box(rows)
+    if not sound.all():
+        raise InputError(f"The row on frame {rows['frame'][sound.argmin()]} makes no sense.")
 
 
 def matching(ours: Rows, theirs: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

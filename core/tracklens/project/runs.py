@@ -70,7 +70,8 @@ class RunLog(Document):
     def _admitted(self, layer: int, run: Run, rows: Rows) -> Rows:
         frames = rows["frame"]
         there = self.layer(layer).rows(run.track, range(int(frames[0]), int(frames[-1]) + 1))
-        barred = there["frame"][is_users(there) | (there["run"] > run.id)]
+        newer = [id for id in set(there["run"].tolist()) if id > run.id and id in self.runs]
+        barred = there["frame"][is_users(there) | np.isin(there["run"], newer)]
         rows = editable(rows.compress(~np.isin(frames, barred)) if len(barred) else rows)
         rows["run"] = run.id
         return rows

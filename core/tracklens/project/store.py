@@ -2,29 +2,33 @@
 
 import errno
 import os
+import shutil
 import sqlite3
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
-from tracklens.files import replacing
+from tracklens.files import is_remote, replacing
 from tracklens.project import schema, tables
-from tracklens.project.errors import (
-    DamagedProjectError,
-    NotAProjectError,
-    ProjectError,
-    ProjectInUseError,
-    ProjectWriteError,
-    ReadOnlyPlaceError,
-)
+from tracklens.project.errors import ProjectInUseError, ProjectWriteError
+from tracklens.project.failures import reading, result_code, writing
+from tracklens.project.loading import read_tables
 from tracklens.project.tables import BlockIds, Commit, Stored
 
 SYNC_DELAY = 1.0
 """Seconds from a commit until it is forced onto the disk, away from the thread that made it."""
 _COMPANIONS = ("-wal", "-shm", "-journal")
+_NEEDS_TO_WRITE = (
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+)
 
 
 class Store:
@@ -32,33 +36,39 @@ class Store:
 
     def __init__(self, path: Path, connection: sqlite3.Connection, ids: BlockIds, held: ExitStack) -> None:
         self.path = path
-        self._connection, self._ids = connection, ids
+        self._connection, self._ids, self._identity = connection, ids, path.stat()
+        self._committing = threading.Lock()
         self._sync: threading.Timer | None = None
-        self._unsynced = False
-        connection.executescript("""
-            PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = NORMAL;
-            PRAGMA secure_delete = OFF;
-            PRAGMA wal_autocheckpoint = 32768;
-        """)
+        self._syncer: sqlite3.Connection | None = None
+        connection.execute("PRAGMA secure_delete = OFF")
+        mode = "DELETE" if is_remote(path) else "WAL"
+        if connection.execute(f"PRAGMA journal_mode = {mode}").fetchone() == ("wal",):
+            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;")
+            self._syncer = held.enter_context(closing(_connect(path)))
+            # Without this, macOS leaves the data in the drive's cache.
+            self._syncer.executescript("PRAGMA checkpoint_fullfsync = ON; PRAGMA schema_version;")
         self._held = held.pop_all()
 
     @classmethod
     def open(cls, path: Path) -> tuple[Self, Stored]:
         with ExitStack() as held:
-            with _writing(path):
+            with writing(path):
                 if not os.access(path, os.W_OK):
                     raise PermissionError(errno.EACCES, "The file is read-only")
                 held.enter_context(_locked(path))
-            with _reading(path):
+            with reading(path):
                 connection = held.enter_context(closing(_connect(path)))
-                stored, ids = _load(connection, path)
-            with _writing(path):
+                try:
+                    stored, ids = _load(connection, path)
+                except sqlite3.Error as error:
+                    with writing(path) if result_code(error) in _NEEDS_TO_WRITE else nullcontext():
+                        raise
+            with writing(path):
                 return cls(path, connection, ids, held), stored
 
     @classmethod
     def create(cls, path: Path, stored: Stored) -> Self:
-        with _writing(path), ExitStack() as held:
+        with writing(path), ExitStack() as held:
             held.enter_context(_locked(path))
             if holds_something(path):
                 raise ProjectInUseError(f"{path} already exists. Open it to carry on with the labels in it.")
@@ -69,26 +79,40 @@ class Store:
                 fresh.execute("BEGIN")
                 ids = tables.write(fresh, tables.whole(stored), {})
                 fresh.commit()
-            return cls(path, held.enter_context(closing(_connect(path))), ids, held)
+            try:
+                return cls(path, held.enter_context(closing(_connect(path))), ids, held)
+            except sqlite3.Error:
+                held.close()
+                path.unlink()  # The edit in it is about to be reported as not made.
+                _remove_companions(path)
+                raise
 
     def write(self, commit: Commit) -> None:
-        with _writing(self.path), self._connection:
-            # SQLite would carry on writing to a deleted file, and all of it would go when it closed.
-            self.path.stat()
-            self._connection.execute("BEGIN IMMEDIATE")
-            added = tables.write(self._connection, commit, self._ids)
-        self._ids |= added
-        if not self._unsynced:
-            self._unsynced = True
-            self._sync = threading.Timer(SYNC_DELAY, self._checkpoint, [self._sync])
-            self._sync.daemon = True
-            self._sync.start()
+        with self._committing:
+            if not self._is_in_place():
+                raise ProjectWriteError(
+                    f"{self.path} cannot be written: it has been moved or deleted, or replaced by another "
+                    "file. To save your labels, keep the project elsewhere."
+                )
+            with writing(self.path), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                added = tables.write(self._connection, commit, self._ids)
+            self._ids |= added
+            if self._syncer and not self._sync:
+                timer = threading.Timer(SYNC_DELAY, self._checkpoint, [self._syncer])
+                timer.daemon = True
+                timer.start()
+                self._sync = timer
 
     def close(self, *, remove: bool = False) -> None:
         with self._held:
-            if self._sync:
-                self._sync.cancel()
-                self._sync.join()
+            with self._committing:  # A checkpoint's last part holds this, and has cleared the timer.
+                timer = self._sync
+            if timer:
+                timer.cancel()
+                timer.join()
+            if self._syncer:
+                self._syncer.close()
             for tidy in (
                 "DELETE FROM blocks WHERE id NOT IN (SELECT block FROM placements)",
                 "PRAGMA incremental_vacuum",
@@ -97,22 +121,48 @@ class Store:
                 with suppress(sqlite3.Error):  # Every edit is in the log, which the next opening replays.
                     self._connection.executescript(tidy)
             self._connection.close()
-            if remove:
+            if remove and self._is_in_place():
                 with suppress(OSError):
                     self.path.unlink()
                     _remove_companions(self.path)
 
-    def _checkpoint(self, earlier: threading.Timer | None) -> None:
-        if earlier:
-            earlier.join()
-        self._unsynced = False
-        with suppress(sqlite3.Error), closing(_connect(self.path)) as connection:
-            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    def _is_in_place(self) -> bool:
+        """SQLite would carry on writing to a file that has lost its name, and all of it would go with it."""
+        with suppress(OSError):
+            return os.path.samestat(self.path.stat(), self._identity)
+        return False
+
+    def _checkpoint(self, syncer: sqlite3.Connection) -> None:
+        """Copy the log into the file: most of it while edits go on, and then what they have added.
+
+        So no checkpoint starts on a spent log beside a write, which can corrupt a file before SQLite 3.51.3.
+        """
+        with suppress(sqlite3.Error):
+            syncer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        with self._committing, suppress(sqlite3.Error):
+            self._sync = None
+            syncer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
 
 def read_file(path: Path) -> Stored:
     """What the file holds now, even while another process is editing it."""
-    with _reading(path), closing(_connect(path)) as connection:
+    with reading(path):
+        try:
+            return _read(path, path)
+        except sqlite3.Error as error:
+            if result_code(error) not in _NEEDS_TO_WRITE:
+                raise
+        # An editor left its log behind, and SQLite cannot replay that on a full or read-only disk.
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, "copy")
+            for ending in ("", *_COMPANIONS):
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(f"{path.resolve()}{ending}", f"{copy}{ending}")
+            return _read(copy, path)
+
+
+def _read(file: Path, path: Path) -> Stored:
+    with closing(_connect(file)) as connection:
         if schema.version_of(connection, path) == schema.format_version():
             return _load(connection, path)[0]
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
@@ -129,7 +179,7 @@ def set_aside(path: Path | str) -> Path:
     path = Path(path)
     names = (path.with_name(f"{path.stem}.old{number}{path.suffix}") for number in count(1))
     target = next(name for name in names if not name.exists())
-    with _writing(path), _locked(path):
+    with writing(path), _locked(path):
         for ending in ("", *_COMPANIONS):
             with suppress(FileNotFoundError):
                 Path(f"{path}{ending}").rename(f"{target}{ending}")
@@ -144,7 +194,7 @@ def _load(connection: sqlite3.Connection, path: Path) -> tuple[Stored, BlockIds]
             raise ValueError(verdict.splitlines()[-1])
         if version < schema.format_version():
             schema.upgrade(connection, version)
-        return tables.read(connection)
+        return read_tables(connection)
 
 
 def _connect(path: Path, mode: str = "rw", timeout: float = 5) -> sqlite3.Connection:
@@ -162,66 +212,25 @@ def _connect(path: Path, mode: str = "rw", timeout: float = 5) -> sqlite3.Connec
 def _locked(path: Path) -> Iterator[None]:
     """Keeps other editors out, but not readers. The system lets go of it if the process dies."""
     marker = Path(f"{path.resolve()}-lock")
+    in_use = ProjectInUseError(
+        f"{path} is open in another tracklens window or command. Close it there to edit it here."
+    )
     with closing(_connect(marker, "rwc", timeout=0)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
         except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY:
+            if result_code(error) != sqlite3.SQLITE_BUSY:
                 raise
-            raise ProjectInUseError(
-                f"{path} is open in another tracklens window or command. Close it there to edit it here."
-            ) from None
+            raise in_use from None
+        if not marker.exists():  # The last editor removed it just now, so a lock on it keeps no one out.
+            raise in_use
         try:
             yield
         finally:
-            lock.close()
+            if sys.platform == "win32":  # It removes only a file that no one has open.
+                lock.close()
             with suppress(OSError):
                 marker.unlink()
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, ValueError, LookupError, TypeError) as error:
-        if _code(error) == sqlite3.SQLITE_NOTADB:
-            raise NotAProjectError(f"{path} is not a tracklens project, or its start is damaged.") from None
-        if _code(error) not in (None, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
-            # Even reading needs a little room if the last editor left its log behind.
-            full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-            advice = " If its disk is full, free a little space; nothing is lost." if full else ""
-            raise ProjectError(f"{path} cannot be read: {error}.{advice}") from None
-        raise DamagedProjectError(
-            f"{path} is damaged ({error}). It has not been changed; restore it from a backup if you have one."
-        ) from None
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, OSError) as error:
-        code, number = _code(error), getattr(error, "errno", None)
-        refused = code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM)
-        if not path.parent.is_dir():
-            cause = "its folder does not exist"
-        elif refused or number in (errno.EACCES, errno.EPERM, errno.EROFS):
-            raise ReadOnlyPlaceError(f"{path} cannot be written: it or its folder is read-only.") from None
-        elif code == sqlite3.SQLITE_FULL or number == errno.ENOSPC:
-            cause = "the disk is full. Earlier edits are safe; free some space, or keep the project elsewhere"
-        elif code == sqlite3.SQLITE_IOERR:
-            cause = "the disk is full or has failed. Earlier edits are safe; keep the project elsewhere"
-        elif number == errno.ENOENT:
-            cause = "it has been moved or deleted. To save your labels, keep the project elsewhere"
-        else:
-            cause = str(error)
-        raise ProjectWriteError(f"{path} cannot be written: {cause}.") from None
-
-
-def _code(error: Exception) -> int | None:
-    """SQLite's primary result code, if the error is SQLite's."""
-    extended = getattr(error, "sqlite_errorcode", None)
-    return None if extended is None else extended & 0xFF
 
 
 def _remove_companions(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Turns a project's contents into the rows of its SQLite tables, and back."""
+"""Turns a project's contents into the rows of its SQLite tables."""
 
 import json
 import sqlite3
@@ -10,16 +10,14 @@ from itertools import chain
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from tracklens.errors import InputError
-from tracklens.project.blocks import Block, blocks_from
-from tracklens.project.draft import Address, Catalogue, Contents, Revision
+from tracklens.project.blocks import Block, joined
+from tracklens.project.draft import Address, Contents, Revision
 from tracklens.project.images import ParkedByImage
-from tracklens.project.layer import Layer
-from tracklens.project.model import LABELS, REFERENCE, Footage, Run, Track
+from tracklens.project.model import Footage, Run
 from tracklens.project.places import VideoLink
-from tracklens.project.rows import ROW
+from tracklens.project.rows import check_rows
 
 BlockIds = dict[Block, int]
 
@@ -82,15 +80,16 @@ def write(connection: sqlite3.Connection, commit: Commit, ids: BlockIds) -> Bloc
     # Forgotten first: if the transaction then fails, such a block is at worst stored twice.
     spent = [(ids.pop(block),) for block in commit.spent if block in ids]
     by_depth: defaultdict[int, dict[Address, Any]] = defaultdict(dict)
-    for address, (_, value) in commit.revisions.items():
-        by_depth[len(address)][address] = value
+    for address, revision in commit.revisions.items():
+        by_depth[len(address)][address] = revision.after
     catalogue, layers, tracks, blocks = (by_depth[depth] for depth in range(4))
 
     added: BlockIds = {}
     if fresh := [block for block in blocks.values() if block is not None and block not in ids]:
+        check_rows(joined(fresh))
         last = connection.execute("SELECT max(id) FROM blocks").fetchone()[0] or 0
         added = {block: id for id, block in enumerate(fresh, last + 1)}
-    _put(connection, "blocks", [(id, _checksum(block.data), block.data) for block, id in added.items()])
+    _put(connection, "blocks", [(id, checksum(block.data), block.data) for block, id in added.items()])
     _delete(connection, "blocks", ["id"], spent)
     for table, key, values, column in (
         ("layers", ["id"], layers, str),
@@ -131,54 +130,11 @@ def _delete(connection: sqlite3.Connection, table: str, key: list[str], rows: Se
         connection.execute(f"DELETE FROM {table} WHERE {fixed}{listed} IN ({numbers})", shared)
 
 
-def _checksum(data: bytes) -> int:
+def checksum(data: bytes) -> int:
     crc = 0
     for start in range(0, len(data), 4096):
         crc = zlib.crc32(data[start : start + 4096], crc)
     return crc
-
-
-def read(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
-    """Raises `ValueError`, `LookupError` or `TypeError` where the tables make no sense."""
-    run = connection.execute
-    settings = dict(run("SELECT name, value FROM settings").fetchall())
-    layers = {id: Layer(id, name) for id, name in run("SELECT id, name FROM layers")}
-    if not {LABELS, REFERENCE} <= layers.keys():
-        raise ValueError("a layer is missing")
-    for layer, record in run("SELECT layer, record FROM tracks ORDER BY layer, id"):
-        track = msgspec.json.decode(record, type=Track)
-        layers[layer].tracks[track.id] = track
-    ids: BlockIds = {}
-    placements = run("""
-        SELECT layer, track, position, block, crc, data FROM placements LEFT JOIN blocks ON blocks.id = block
-    """)
-    while batch := placements.fetchmany(_ROWS_A_STATEMENT):
-        for _, id, _, _, crc, data in batch:
-            if not data or _checksum(data) != crc:
-                raise ValueError(f"some boxes of object {id} are missing or fail their checksum")
-        pieces = [data for *_, data in batch]
-        blocks = blocks_from(pieces, np.frombuffer(b"".join(pieces), ROW))
-        for (layer, id, position, block_id, _, _), block in zip(batch, blocks, strict=True):
-            if id not in layers[layer].tracks:
-                raise ValueError(f"there are boxes for an unknown object, {id}")
-            layers[layer].blocks.setdefault(id, {})[position] = block
-            ids[block] = block_id
-    runs = {id: msgspec.json.decode(record, type=Run) for id, record in run("SELECT id, record FROM runs")}
-    catalogue = msgspec.json.decode(settings.pop("catalogue"), type=Catalogue)
-    _check_tracks(layers, catalogue)
-    stored = Stored(Contents(catalogue, layers), runs, settings)
-    for name in settings:
-        stored.setting(name)
-    return stored, ids
-
-
-def _check_tracks(layers: Mapping[int, Layer], catalogue: Catalogue) -> None:
-    names = {label.name for label in catalogue.labels}
-    for layer in layers.values():
-        for track in layer.tracks.values():
-            uneven = any(len(each.frames) != len(each.values) for each in track.series.values())
-            if uneven or (layer.id == LABELS and track.label not in names):
-                raise ValueError(f"the label or attributes of object {track.id} make no sense")
 
 
 def _encoded(record: msgspec.Struct) -> str:

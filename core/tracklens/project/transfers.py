@@ -14,7 +14,7 @@ from tracklens.project.draft import Draft
 from tracklens.project.errors import ImportConflictError
 from tracklens.project.label_set import checked, covering, united
 from tracklens.project.model import DEFAULT_LABEL, LABELS, REFERENCE, Track
-from tracklens.project.rows import Rows, editable, has_box, is_users, matching, overlay
+from tracklens.project.rows import Rows, editable, has_bad_box, is_users, matching, overlay
 
 
 class OnConflict(Enum):
@@ -69,8 +69,12 @@ class Transfers(Document):
                         rows = rows.compress(~np.isin(rows["frame"], _users(self.rows(track.id))["frame"]))
                 draft.put_track(track)
                 draft.put_rows(track.id, _without_runs(rows))
-            labels = united(self.labels, annotations.labels)
-            draft.put_labels(checked(covering(labels, annotations.tracks.values())))
+            arrived = [draft.labels.tracks[id] for id in ids.values()]
+            # Unlabelled objects that joined labelled ones must not add a class that nothing uses.
+            unused = {track.label for track in annotations.tracks.values()} & {DEFAULT_LABEL}
+            unused -= {track.label for track in arrived}
+            labels = united(self.labels, [label for label in annotations.labels if label.name not in unused])
+            draft.put_labels(checked(covering(labels, arrived)))
             return ids
 
     def set_reference(self, annotations: Annotations | None) -> None:
@@ -117,8 +121,7 @@ class Transfers(Document):
         if len(rows):
             self._checked_frame(int(rows["frame"].min()))
             self._checked_frame(int(rows["frame"].max()))
-        sound = np.isfinite(rows["box"]).all(axis=1) & (rows["box"][:, 2:] > 0).all(axis=1)
-        if len(bad := np.flatnonzero(has_box(rows) & ~sound)):
+        if len(bad := np.flatnonzero(has_bad_box(rows))):
             track, frame = annotations.track_ids[bad[0]], rows["frame"][bad[0]]
             raise InputError(f"The box of object {track} on frame {frame} is not finite, or has no area.")
 

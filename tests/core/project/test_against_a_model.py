@@ -59,8 +59,13 @@ class Model:
         self.free(track)
         self.notes[track][frames.start : frames.stop] = [value] * len(frames)
 
-    def gaps(self, track):
-        own = sorted(frame for frame, row in self.rows[track].items() if row[1] in USERS)
+    def anchors(self, track, ends=()):
+        return sorted(
+            at for at, row in self.rows[track].items() if row[1] in USERS or (row[0] and at in ends)
+        )
+
+    def gaps(self, track, ends=()):
+        own = self.anchors(track, ends)
         return [(a, b) for a, b in pairwise(own) if self.rows[track][a][0] and self.rows[track][b][0]]
 
     def line(self, track, a, b, frames):
@@ -83,8 +88,9 @@ class Model:
                 self.line(track, a, b, inner)
 
     def interpolate(self, track, frames):
-        require(sum(bool(row[0]) and row[1] in USERS for row in self.free(track).values()) >= 2)
-        for a, b in self.gaps(track):
+        rows, ends = self.free(track), (frames.start - 1, frames.stop)
+        require(sum(bool(rows[at][0]) for at in self.anchors(track, ends)) >= 2)
+        for a, b in self.gaps(track, ends):
             self.line(track, a, b, [at for at in range(a + 1, b) if at in frames])
 
     def mark(self, track, frames, visibility):

@@ -9,6 +9,7 @@ from tracklens.errors import InputError
 from tracklens.project import (
     REFERENCE,
     Annotations,
+    Change,
     Mark,
     Series,
     Track,
@@ -179,7 +180,7 @@ def test_a_step_is_whole_or_nothing_and_unseen_by_other_threads_until_done(proje
         reader = threading.Thread(target=lambda: seen.append(sources(project, 1, range(3))))
         reader.start()
         reader.join()
-    assert (seen, project.undo_name, changes) == (["D.."], "Two boxes", [({(0, 1)}, False, False)])
+    assert (seen, project.undo_name, changes) == (["D.."], "Two boxes", [Change(structure=False)])
     with pytest.raises(InputError), project.step("Fails"):  # noqa: PT012
         project.delete_range(1, range(3))
         project.set_box(2, 0, BOX)
@@ -238,3 +239,23 @@ def test_a_track_without_values_does_not_decide_the_kind_of_an_attribute():
     tracks = [Track(1, series={"speed": Series((0,), (2.5,))}), Track(2, series={"speed": Series()})]
     [label] = Annotations.build([1, 2], make_rows([0, 0], (1, 2, 3, 4)), tracks).labels
     assert label.attribute("speed").kind is AttributeKind.NUMBER
+
+
+def test_unlabelled_boxes_that_join_an_object_add_no_class():
+    project = Project.in_memory()
+    project.add_track("cat", 0, BOX)
+    project.import_annotations(Annotations.build(1, make_rows([5], BOX)))
+    assert [label.name for label in project.labels] == ["cat"]
+
+
+def test_a_span_of_a_run_is_bridged_from_the_boxes_beside_it(project):
+    run(project, 1, range(1, 9))
+    run(project, 1, range(3, 6), x=99)
+    project.interpolate(1, range(3, 6))
+    assert (sources(project, 1, range(9)), project.row(1, 4).box) == ("Dttiiittt", (0, 4, 5, 5))
+
+
+def test_an_accepted_box_shows_no_doubt_on_the_timeline(project):
+    run(project, 1, range(1, 5))
+    project.accept(1, range(1, 3))
+    assert np.isnan(project.layer().lane(1, np.array([1, 3, 5]))[1]).tolist() == [True, False]

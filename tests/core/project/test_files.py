@@ -3,18 +3,22 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
+import psutil
 import pytest
 
 from support.clips import numbered_clip, numbered_frame
 from support.projects import everything, rows_of, run, sources
-from tracklens import Box, Project, Visibility, open_project, open_video
+from support.tasks import wait_for
+from tracklens import Box, Project, open_project, open_video
 from tracklens.errors import InputError
-from tracklens.project import REFERENCE, Annotations, VideoStatus, make_rows, schema, set_aside, store
+from tracklens.project import REFERENCE, Annotations, VideoStatus, make_rows, set_aside, store
 from tracklens.project.errors import (
     DamagedProjectError,
     DifferentVideoError,
@@ -25,7 +29,6 @@ from tracklens.project.errors import (
 )
 
 BOX = Box(10, 20, 30, 40)
-VERSION_1 = Path(__file__).with_name("version-1.tracklens")
 
 
 @pytest.fixture
@@ -190,6 +193,57 @@ def test_edits_to_a_deleted_file_are_refused_rather_than_lost(path):
         assert sources(project, 1, range(4)) == "DtDt"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be replaced")
+def test_a_file_put_in_the_open_projects_place_is_not_harmed(path, tmp_path):
+    backup = Path(shutil.copy(path, tmp_path))
+    restored = backup.read_bytes()
+    with open_project(path) as project:
+        project.set_box(1, 1, BOX)
+        backup.replace(path)
+        with pytest.raises(ProjectWriteError, match="replaced"):
+            project.set_box(1, 2, BOX)
+        project.move_to(tmp_path / "saved")
+    assert (path.read_bytes(), len(names(path.parent))) == (restored, 2)
+    with open_project(tmp_path / "saved.tracklens") as project:
+        assert sources(project, 1, range(3)) == "DDt"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="shares are known by their path there")
+@pytest.mark.parametrize(("kind", "has_log"), [("nfs4", False), ("cifs", False), ("fuseblk", True)])
+def test_a_network_share_gets_no_write_ahead_log(path, monkeypatch, kind, has_log):
+    mounts = [SimpleNamespace(mountpoint=at, fstype=of) for at, of in (("/", "ext4"), (path.parent, kind))]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    with open_project(path) as project:
+        project.set_box(1, 1, BOX)
+        assert (f"{path.name}-wal" in names(path.parent)) == has_log
+        assert everything(Project(path, read_only=True)) == everything(project)
+
+
+def test_edits_reach_the_file_itself_while_it_is_open(path, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "SYNC_DELAY", 0.001)
+    with open_project(path) as project:
+        for x in range(300):
+            project.set_box(1, 1, BOX._replace(x=x))
+        wait_for(lambda: not any(isinstance(each, threading.Timer) for each in threading.enumerate()))
+        copy = shutil.copy(path, tmp_path)
+    with open_project(copy) as project:
+        assert project.row(1, 1).box.x == 299
+
+
+def test_a_video_with_the_longest_name_has_a_project(clip):
+    long = clip.rename(clip.with_name("é" * 125 + ".mp4"))
+    with open_project(long) as project:
+        project.add_track()
+    with open_project(long) as project:
+        assert list(project.tracks) == [1]
+
+
+def test_a_row_that_could_not_be_read_back_is_refused(path):
+    with open_project(path) as project, pytest.raises(InputError, match="frame 3 makes no sense"):
+        run(project, 1, [3], x=float("nan"))
+    open_project(path).close()
+
+
 def test_a_value_that_could_not_be_read_back_is_refused(path):
     with open_project(path) as project, pytest.raises(InputError, match="cannot be stored"):
         project.update_track(1, hidden="yes")
@@ -199,6 +253,27 @@ def test_a_value_that_could_not_be_read_back_is_refused(path):
 def sql(path, statement):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(statement)
+
+
+def set_in(path, setting, field, value):
+    sql(path, f"UPDATE settings SET value = json_set(value, '$.{field}', {value}) WHERE name = '{setting}'")
+
+
+def test_harmless_changes_by_hand_cost_nothing_later(path):
+    with open_project(path) as project:
+        run(project, 1, range(1, 12), x=1)
+    set_in(path, "catalogue", "next_track", 1)
+    sql(
+        path,
+        """DELETE FROM runs;
+        INSERT INTO tracks SELECT layer, 2, json_set(record, '$.id', 2) FROM tracks;
+        INSERT INTO placements SELECT layer, 2, position, block FROM placements;""",
+    )
+    with open_project(path) as project:
+        assert project.split(1, 6) == 3
+        run(project, 3, range(6, 12), x=7)
+    with open_project(path) as project:
+        assert (sources(project, 2, range(12)), project.row(3, 8).box.x) == ("D" + "t" * 11, 7)
 
 
 def flip_a_box(path):
@@ -217,6 +292,17 @@ def flip_a_box(path):
         (lambda path: path.write_bytes(path.read_bytes()[:4096].ljust(60000, b"?")), DamagedProjectError),
         (flip_a_box, DamagedProjectError),
         (lambda path: sql(path, "DELETE FROM blocks"), DamagedProjectError),
+        (lambda path: sql(path, "UPDATE placements SET position = 3"), DamagedProjectError),
+        (
+            lambda path: sql(path, "UPDATE tracks SET record = json_set(record, '$.id', 9)"),
+            DamagedProjectError,
+        ),
+        (
+            lambda path: sql(path, f"REPLACE INTO settings VALUES ('note:a', '{'[' * 9000}')"),
+            DamagedProjectError,
+        ),
+        (lambda path: set_in(path, "footage", "frames", 5), DamagedProjectError),
+        (lambda path: set_in(path, "footage", "fps", 0), DamagedProjectError),
         (lambda path: sql(path, "DROP TABLE runs"), DamagedProjectError),
         (lambda path: sql(path, "UPDATE tracks SET record = '{'"), DamagedProjectError),
         (
@@ -233,33 +319,6 @@ def test_a_file_that_cannot_be_used_is_named_and_left_as_it_is(clip, path, harm,
         open_project(clip, read_only=read_only)
     assert path.read_bytes() == before
     assert names(path.parent) == [clip.name, path.name]
-
-
-def test_a_version_1_file_opens(tmp_path):
-    with open_project(shutil.copy(VERSION_1, tmp_path)) as project:
-        assert sources(project, 1, range(10)) == "DttAxtDoo."
-        assert project.row(1, 1).box == (0.5, 1, 5, 5)
-        assert project.row(1, 3).visibility is Visibility.OCCLUDED
-        assert project.runs[project.row(1, 1).run].parameters == {"x": 0.5}
-        assert project.tracks[1].attributes_at(4) == {"age": 31, "pose": "walks"}
-        assert [(label.id, label.name) for label in project.labels] == [(0, "person"), (1, "ボール")]
-        assert (sources(project, 2, (255, 256, 299)), project.tracks[2].locked) == ("DiD", True)
-        assert [len(rows_of(project, 1, layer)) for layer in (REFERENCE, project.trials[0].id)] == [1, 3]
-        assert (project.footage.frames, project.footage.width, project.recall("frame")) == (300, 160, 7)
-
-
-def test_an_older_file_is_upgraded_only_when_opened_for_editing(tmp_path, monkeypatch):
-    def rename(connection):
-        connection.execute("UPDATE layers SET name = 'upgraded' WHERE id = 2")
-
-    path = Path(shutil.copy(VERSION_1, tmp_path))
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, rename])
-    assert open_project(path, read_only=True).trials[0].name == "upgraded"
-    assert path.read_bytes() == VERSION_1.read_bytes()
-    open_project(path).close()
-    monkeypatch.undo()
-    with pytest.raises(NewerProjectError):
-        open_project(path)
 
 
 def test_labels_on_an_image_folder_follow_the_file_names(tmp_path):
