@@ -48,35 +48,37 @@ _SHAPES = {
     "close": ("M5 5L19 19M19 5L5 19", ""),
     "float": ("M4 9H15V20H4ZM9 4H20V15", ""),
     "accept": ("M4 13L9 18L20 6", ""),
+    "sheet": ("M3 4H10V10H3ZM14 4H21V10H14ZM3 14H10V20H3ZM14 14H21V20H14Z", ""),
+    "panels": ("M3 4H21V20H3ZM14 4V20M14 12H21", ""),
+    "up": ("M5 15L12 8L19 15", ""),
     "review": ("M5 21V4H19L16 8.5L19 13H5", ""),
 }
 
 
 class _Engine(QIconEngine):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, faint: bool) -> None:
         super().__init__()
-        self._name = name
+        self._name, self._faint = name, faint
 
     def clone(self) -> QIconEngine:
-        return _Engine(self._name)
+        return _Engine(self._name, self._faint)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        ink = "white" if mode == QIcon.Mode.Selected else colours().text
-        if mode == QIcon.Mode.Disabled:
-            ink = blend(ink, colours().window, 0.65).name()
-        return picture(self._name, ink, min(size.width(), size.height()))
+        fade = 0.65 if mode == QIcon.Mode.Disabled else 0.55 if self._faint else 0
+        ink = blend(colours().text, colours().window, fade).name()
+        return _picture(self._name, ink, min(size.width(), size.height()))
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         painter.drawPixmap(rect, self.pixmap(rect.size() * painter.device().devicePixelRatio(), mode, state))
 
 
 @cache
-def icon(name: str) -> QIcon:
-    return QIcon(_Engine(name))
+def icon(name: str, *, faint: bool = False) -> QIcon:
+    return QIcon(_Engine(name, faint))
 
 
 @cache
-def picture(name: str, ink: str, pixels: int) -> QPixmap:
+def _picture(name: str, ink: str, pixels: int) -> QPixmap:
     shapes = zip(_SHAPES[name], ("none", ink), strict=True)
     paths = "".join(f'<path fill="{fill}" d="{shape}"/>' for shape, fill in shapes if shape)
     line = f'stroke="{ink}" stroke-width="1.8" stroke-linecap="round" stroke-linejoin="round"'
@@ -93,8 +95,10 @@ def swatch(colour: str) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        painter.fillRect(6, 6, 36, 36, QColor("white"))  # A rim, for when its row is selected.
-        painter.fillRect(9, 9, 30, 30, QColor(colour))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(8, 8, 32, 32, 7, 7)
     chip = QIcon(pixmap)
     chip.addPixmap(pixmap, QIcon.Mode.Selected)  # Qt would tint it.
     return chip

@@ -8,9 +8,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPalette
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QLabel,
+    QLineEdit,
+    QListView,
+    QMessageBox,
+    QWidget,
+)
 
 from tracklens.errors import TracklensError
 from tracklens.project.errors import ProjectWriteError
@@ -48,8 +59,25 @@ def menu_text(text: str) -> str:
 def open_dialog(dialog: D) -> D:
     """Show `dialog` over its window without blocking, and delete it once it is closed."""
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for box in dialog.findChildren(QDialogButtonBox):
+        for button in (each for each in box.buttons() if not each.toolTip()):
+            tipped(button, _button_tip(box, button))
     dialog.open()
     return dialog
+
+
+def reject_dialogs(window: QWidget) -> None:
+    """Cancel what `open_dialog` has shown, but for message boxes, which the user has yet to read."""
+    for dialog in window.findChildren(QDialog):
+        is_ours = dialog.testAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if is_ours and dialog.isVisible() and not isinstance(dialog, QMessageBox):
+            dialog.reject()
+
+
+def _button_tip(box: QDialogButtonBox, button: QAbstractButton) -> str:
+    if box.buttonRole(button) == QDialogButtonBox.ButtonRole.RejectRole:
+        return "Close this, and change nothing  (Esc)"
+    return button.text().replace("&", "")
 
 
 def ask(
@@ -62,6 +90,9 @@ def ask(
     icon: QMessageBox.Icon = QMessageBox.Icon.Question,
 ) -> QMessageBox:
     """Offer a button for each of `choices`, the first being the default, and one that does nothing."""
+    for shown in parent.window().findChildren(QMessageBox):
+        if shown.isVisible() and shown.text() == text:  # Several jobs meet one cause.
+            return shown
     box = QMessageBox(parent.window())
     box.setWindowTitle("tracklens")
     box.setIcon(icon)
@@ -129,6 +160,11 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, str(start or ""), filters)
     dialog.accepted.connect(lambda: explaining(parent, chosen)(Path(dialog.selectedFiles()[0])))
+    dialog.resize(QSize(820, 500).boundedTo(dialog.screen().availableSize()))
+    # Qt's own dialog selects each folder of a path as it is typed, and would open that instead of the file.
+    name, listing = dialog.findChild(QLineEdit, "fileNameEdit"), dialog.findChild(QListView, "listView")
+    if name and listing:
+        name.textEdited.connect(listing.clearSelection)
     return dialog
 
 
@@ -140,6 +176,9 @@ def ask_text(
     dialog.setWindowTitle(title)
     dialog.setLabelText(prompt)
     dialog.setTextValue(text)
+    dialog.setOkButtonText("OK")  # Also has Qt make the dialog's widgets now.
+    for line in dialog.findChildren(QLineEdit):
+        tipped(line, prompt.rstrip(":"))
     dialog.textValueSelected.connect(explaining(parent, given))
     return open_dialog(dialog)
 

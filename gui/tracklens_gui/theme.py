@@ -19,6 +19,13 @@ class Scheme(StrEnum):
     DARK = "Dark"
 
 
+_QT_SCHEMES = {
+    Scheme.SYSTEM: Qt.ColorScheme.Unknown,
+    Scheme.LIGHT: Qt.ColorScheme.Light,
+    Scheme.DARK: Qt.ColorScheme.Dark,
+}
+
+
 @dataclass(frozen=True)
 class Colours:
     """Colours as "#rrggbb", which Qt and pyqtgraph both take."""
@@ -36,30 +43,35 @@ class Colours:
     warning: str
     danger: str
 
+    @property
+    def selection(self) -> QColor:
+        """Behind a selected row. It is soft, so that text, icons and swatches keep their colours."""
+        return blend(self.base, self.accent, 0.26)
+
 
 LIGHT = Colours(
-    "#f2f3f5",
-    "#ffffff",
-    "#d9dce1",
-    "#fbfbfc",
-    "#cfd3da",
-    "#1c2026",
-    "#5c6470",
-    "#1769c4",
-    "#a85d00",
-    "#c02b1d",
+    window="#f2f3f5",
+    base="#ffffff",
+    backdrop="#d9dce1",
+    button="#fbfbfc",
+    line="#cfd3da",
+    text="#1c2026",
+    muted="#5c6470",
+    accent="#1769c4",
+    warning="#a85d00",
+    danger="#c02b1d",
 )
 DARK = Colours(
-    "#26292e",
-    "#1b1d21",
-    "#111214",
-    "#34383f",
-    "#41464e",
-    "#e6e8eb",
-    "#9aa2ad",
-    "#3d8fe6",
-    "#f0a23c",
-    "#ff7b6b",
+    window="#26292e",
+    base="#1b1d21",
+    backdrop="#111214",
+    button="#34383f",
+    line="#41464e",
+    text="#e6e8eb",
+    muted="#9aa2ad",
+    accent="#4a9af0",
+    warning="#f0a23c",
+    danger="#ff7b6b",
 )
 
 
@@ -72,13 +84,25 @@ class Theme(QObject):
         super().__init__()
         self.scheme = Scheme.SYSTEM
         self.colours = LIGHT
-        QGuiApplication.styleHints().colorSchemeChanged.connect(lambda _: self.apply(self.scheme))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._recolour)
 
     def apply(self, scheme: Scheme) -> None:
+        self.scheme = scheme
+        # For what the system draws itself, such as title bars. Not every platform heeds it.
+        QGuiApplication.styleHints().setColorScheme(_QT_SCHEMES[scheme])
+        self._recolour()
+
+    def _recolour(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        dark = scheme is Scheme.DARK or (scheme is Scheme.SYSTEM and system_is_dark)
-        self.scheme, self.colours = scheme, DARK if dark else LIGHT
-        QApplication.setPalette(_palette(self.colours))
+        dark = self.scheme is Scheme.DARK or (self.scheme is Scheme.SYSTEM and system_is_dark)
+        c = self.colours = DARK if dark else LIGHT
+        QApplication.setPalette(palette := _palette(c))
+        palette.setColor(QPalette.ColorRole.Highlight, c.selection)
+        palette.setColor(QPalette.ColorRole.HighlightedText, QColor(c.text))
+        QApplication.setPalette(palette, "QAbstractItemView")
+        palette.setColor(QPalette.ColorRole.Base, QColor(c.button))  # Lifts a menu off a dark window.
+        palette.setColor(QPalette.ColorRole.Highlight, blend(c.button, c.accent, 0.3))
+        QApplication.setPalette(palette, "QMenu")
         self.changed.emit()
 
 
@@ -132,7 +156,7 @@ def _palette(c: Colours) -> QPalette:
         ((role.Base, role.ToolTipBase), c.base),
         ((role.AlternateBase,), blend(c.base, c.window, 0.6)),
         ((role.Highlight, role.Accent, role.Link), c.accent),
-        ((role.HighlightedText,), "white"),
+        ((role.HighlightedText,), text_on(QColor(c.accent))),
         ((role.PlaceholderText,), c.muted),
         ((role.Mid,), c.line),
     ):
@@ -140,4 +164,5 @@ def _palette(c: Colours) -> QPalette:
             palette.setColor(each, QColor(colour))
     for each in inks:
         palette.setColor(QPalette.ColorGroup.Disabled, each, blend(c.text, c.window, 0.58))
+    palette.setColor(QPalette.ColorGroup.Disabled, role.Base, QColor(c.window))
     return palette

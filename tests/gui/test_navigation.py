@@ -8,9 +8,10 @@ from support.window import answer, dialog, drag, press, wait_until
 from tracklens import Box, open_video
 from tracklens.project import Mark
 from tracklens_gui.theme import confidence_colour
+from tracklens_gui.timeline.clock import clock_text, parse_position
 from tracklens_gui.timeline.lanes import LANE, paint_lane
-from tracklens_gui.timeline.scale import Scale, clock_text, parse_position
-from tracklens_gui.timeline.view import NAMES, RULER
+from tracklens_gui.timeline.painting import NAMES, RULER
+from tracklens_gui.timeline.scale import Scale
 
 
 def on_timeline(window, frame, lane=-0.9):
@@ -53,6 +54,19 @@ def test_playback_runs_forward_to_the_end_and_a_seek_stops_it(window, session):
     assert all(index == number for index, number in seen)
     press(window, "Space", "D")
     assert not window.playback.playing
+
+
+def test_playback_within_selected_frames_loops_them(window, session):
+    session.select_span(range(26, 30))
+    session.seek(28)
+    seen = []
+    session.frame_changed.connect(lambda: seen.append(session.frame))
+    press(window, "Space")
+    wait_until(lambda: seen.count(26) == 2)
+    assert set(seen) <= {26, 27, 28, 29}
+    session.select_span(None)
+    wait_until(lambda: not window.playback.playing)
+    assert session.frame == 29
 
 
 def test_the_ruler_scrubs_and_a_lane_selects(window, session):

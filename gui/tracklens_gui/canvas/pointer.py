@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, Qt, Signal
 
@@ -21,6 +22,12 @@ class Tool(Enum):
     """The next box is a new object, wherever it starts."""
     REDRAW = auto()
     """The next box is the selected object's, wherever it starts."""
+
+
+class Hit(NamedTuple):
+    track: Track
+    box: Box
+    grip: Grip
 
 
 @dataclass
@@ -47,6 +54,7 @@ class Pointer(QObject):
         self._session, self._viewport = session, viewport
         self.tool = Tool.SELECT
         self.drag: Drag | None = None
+        self._selected_before: int | None = None
         session.opened.connect(self.cancel)
         session.image_changed.connect(self._drop_stale_drag)
 
@@ -72,15 +80,18 @@ class Pointer(QObject):
             (pair for pair in found if not pair[0].hidden), key=lambda pair: pair[0].id == session.selected
         )
 
-    def hit(self, point: QPointF) -> tuple[Track, Box, Grip] | None:
-        """The box under `point`: an edge of the selected one first, then the smallest."""
-        hits = [
-            (track, row.box, grip)
+    def hits(self, point: QPointF) -> list[Hit]:
+        """The boxes under `point`, smallest first."""
+        found = [
+            Hit(track, row.box, grip)
             for track, row in self.shown()
             if row.box and (grip := grip_at(self._viewport.to_widget(row.box), point))
         ]
-        selected = self._session.selected
-        return min(hits, key=lambda hit: (hit[0].id != selected, hit[1].area), default=None)
+        return sorted(found, key=lambda hit: (hit.box.area, hit.track.id))
+
+    def hit(self, point: QPointF) -> Hit | None:
+        """What a drag from `point` takes: the selected box if it is there, or else the smallest."""
+        return min(self.hits(point), key=lambda hit: hit.track.id != self._session.selected, default=None)
 
     def cursor(self, point: QPointF) -> Qt.CursorShape:
         if self.drag:
@@ -90,7 +101,7 @@ class Pointer(QObject):
         hit = self.hit(point) if self.tool is Tool.SELECT else None
         if hit is None:
             return Qt.CursorShape.CrossCursor
-        return Qt.CursorShape.ForbiddenCursor if hit[0].locked else hit[2].cursor
+        return Qt.CursorShape.ForbiddenCursor if hit.track.locked else hit.grip.cursor
 
     def press(self, point: QPointF, redraw: bool) -> None:
         session = self._session
@@ -98,7 +109,8 @@ class Pointer(QObject):
             self.move(point)
             return
         session.sought.emit()  # The picture must hold still under the mouse.
-        if redraw and session.track:
+        self._selected_before = session.selected
+        if redraw and session.can_edit_track():
             self.tool = Tool.REDRAW
         pixel = self._viewport.to_frame(point)
         hit = self.hit(point) if self.tool is Tool.SELECT else None
@@ -141,6 +153,9 @@ class Pointer(QObject):
             return
         if drag and drag.drawing:
             self._session.select(None)
+        elif self._selected_before in (ids := [hit.track.id for hit in self.hits(point)]):
+            # Clicking again reaches a box that lies within or behind the selected one.
+            self._session.select(ids[(ids.index(self._selected_before) + 1) % len(ids)])
         self._session.canvas_clicked.emit(self._viewport.to_frame(point))
 
     def _owner_of(self, box: Box) -> int | None:

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from tracklens.geometry import Box, frame_box
-from tracklens.project import Mark, Visibility
+from tracklens.project import Change, Mark, Row, Track, Visibility
 from tracklens_gui.actions import Action
 from tracklens_gui.canvas.boxes import paint_crosshair, paint_object, paint_outline, paint_tag
 from tracklens_gui.canvas.pointer import Drag, Pointer, Tool
@@ -46,6 +46,7 @@ class Canvas(QWidget):
         self._revealed: int | None = None
         """A newly selected object is brought into view, once."""
         self._picture = Picture()
+        self._painted: list[tuple[Track, Row]] = []
         self._mouse: QPointF | None = None
         self._pan_from: QPointF | None = None
         self._panned = False
@@ -61,12 +62,8 @@ class Canvas(QWidget):
         session.closing.connect(self._fit)
         for signal in (session.opened, session.image_changed, session.selection_changed):
             signal.connect(self._keep_up)
-        for signal in (
-            session.overlay_changed,
-            session.labels_changed,
-            self.pointer.changed,
-            theme().changed,
-        ):
+        session.labels_changed.connect(self._follow_labels)
+        for signal in (session.overlay_changed, self.pointer.changed, theme().changed):
             signal.connect(self._refresh)
 
     def rows(self) -> list[Action]:
@@ -141,7 +138,7 @@ class Canvas(QWidget):
             self.pointer.release(event.position())
         elif event.button() == Qt.MouseButton.RightButton and not self._panned and not self.pointer.drag:
             if hit := self.pointer.hit(event.position()):
-                self._session.select(hit[0].id)
+                self._session.select(hit.track.id)
             self.menu_requested.emit(event.globalPosition().toPoint())
         self._refresh()
 
@@ -202,6 +199,10 @@ class Canvas(QWidget):
             self._revealed = session.selected
         self.update()
 
+    def _follow_labels(self, change: Change) -> None:
+        if not change.by_run or self.pointer.shown() != self._painted:  # A run mostly writes other frames.
+            self._refresh()
+
     def _refresh(self) -> None:
         if self._mouse is not None:
             self.setCursor(self.pointer.cursor(self._mouse))
@@ -215,7 +216,7 @@ class Canvas(QWidget):
         painter.drawText(QRectF(self.rect()), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
 
     def _paint_objects(self, painter: QPainter, dragged: int | None) -> None:
-        shown = self.pointer.shown()
+        shown = self._painted = self.pointer.shown()
         for track, row in shown:
             if row.box and track.id != dragged:
                 selected = track.id == self._session.selected
@@ -225,19 +226,20 @@ class Canvas(QWidget):
                 )
 
     def _paint_last_seen(self, painter: QPainter) -> None:
-        """Where the selected object was before it was lost, to remind the user which one it is."""
+        """Where the selected object last had a box, to remind the user which one a drag here is for."""
         session, track = self._session, self._session.track
         if not (session.project and track) or track.hidden:
             return
         layer = session.project.layer()
         row = layer.row(track.id, session.image_frame)
-        if row is None or row.visibility is not Visibility.LOST:
+        if (row and row.visibility is not Visibility.LOST) or (row is None and session.jobs.running):
             return
-        seen = layer.find(track.id, row.frame, -1, Mark.BOX)
+        seen = layer.find(track.id, session.image_frame, -1, Mark.BOX | Mark.OUTSIDE)
         if seen is not None and (last := layer.row(track.id, seen)) and last.box:
             rect = self.viewport.to_widget(last.box)
             paint_outline(painter, rect, track_colour(track), Qt.PenStyle.DotLine, 1)
-            paint_tag(painter, rect, f"#{track.id} lost; last seen on frame {seen}", QColor(colours().base))
+            words = f"#{track.id} {'lost; last seen' if row else 'was here'} on frame {seen}"
+            paint_tag(painter, rect, words, QColor(colours().base))
 
     def _paint_drag(self, painter: QPainter, drag: Drag, box: Box) -> None:
         session = self._session

@@ -15,14 +15,17 @@ _CHECK_BOXES = (
     QStyle.PrimitiveElement.PE_IndicatorCheckBox,
     QStyle.PrimitiveElement.PE_IndicatorItemViewItemCheck,
 )
-_DOCK_ICONS = {
+_ICONS = {
     QStyle.StandardPixmap.SP_TitleBarCloseButton: "close",
     QStyle.StandardPixmap.SP_TitleBarNormalButton: "float",
+    QStyle.StandardPixmap.SP_ArrowBack: "previous",
+    QStyle.StandardPixmap.SP_ArrowForward: "next",
+    QStyle.StandardPixmap.SP_FileDialogToParent: "up",
 }
 
 
 class _Style(QProxyStyle):
-    """Fusion, with check boxes and dock buttons that show on a dark window, and plain dialog buttons."""
+    """Fusion, with check boxes and small buttons that show on a dark window, and plain dialog buttons."""
 
     def drawPrimitive(
         self,
@@ -42,8 +45,8 @@ class _Style(QProxyStyle):
     def standardIcon(
         self, which: QStyle.StandardPixmap, option: QStyleOption | None = None, widget: QWidget | None = None
     ) -> QIcon:
-        if which in _DOCK_ICONS:
-            return icon(_DOCK_ICONS[which])
+        if which in _ICONS:
+            return icon(_ICONS[which])
         return QIcon() if which.name.startswith("SP_Dialog") else super().standardIcon(which, option, widget)
 
 
@@ -65,7 +68,7 @@ def appearance_rows(session: Session) -> list[Action]:
     def is_chosen(scheme: Scheme) -> bool:
         return theme().scheme is scheme
 
-    row = partial(Action, menu="View/Theme", group=90)
+    row = partial(Action, menu="View/Theme", group=90, exclusive=True)
     return [
         row(
             f"theme_{scheme.lower()}",

@@ -15,6 +15,7 @@ from tracklens_gui.jobs import PACES
 from tracklens_gui.messages import explaining, plain_tip
 from tracklens_gui.session import Session
 from tracklens_gui.timeline.legend import Legend
+from tracklens_gui.widgets import without_wheel
 
 
 class _Bar(QToolBar):
@@ -37,7 +38,7 @@ class _Bar(QToolBar):
 
     def add_choice(self, name: str, items: Iterable[str]) -> QComboBox:
         """Every choice is in a menu too, so the box leaves the keyboard to the canvas."""
-        combo = QComboBox()
+        combo = without_wheel(QComboBox())
         combo.setAccessibleName(name)
         combo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         combo.addItems(list(items))
@@ -69,7 +70,9 @@ class MainBar(_Bar):
         self._pace.setToolTip("How fast a run goes")
         self._pace.activated.connect(lambda index: trackers.set_pace(list(PACES)[index]))
         self.addSeparator()
-        self.add_buttons(table, ["fit", "follow"])
+        self.add_buttons(table, ["fit", "follow", "side_panels"])
+        self.addSeparator()
+        self.add_buttons(table, ["contact_sheet"], "Contact sheet")
         self.add_gap()
         self.add_buttons(table, ["export"], "Export")
         session.setup_changed.connect(self._show_setup)
@@ -89,7 +92,7 @@ class TransportBar(_Bar):
         self._speed = self.add_choice("speed", map(speed_text, SPEEDS))
         self._speed.setToolTip("Playback speed")
         self._speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))
-        position = QLineEdit(placeholderText="Go to…")
+        position = QLineEdit(placeholderText="Go to…", accessibleName="Go to")
         position.setMaximumWidth(90)
         position.setToolTip("Type a frame, such as 214, or a time, such as 0:07.13, and press Enter")
         position.returnPressed.connect(explaining(self, lambda: self._go_to(position)))

@@ -6,15 +6,19 @@ from functools import partial
 from importlib.metadata import version
 
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
+from tracklens.trackers.registry import tracker_specs
 from tracklens_gui.actions import MENUS, Action, keys_text
 from tracklens_gui.crashes import show_log
-from tracklens_gui.messages import inform, open_dialog
+from tracklens_gui.icons import app_icon
+from tracklens_gui.messages import inform, open_dialog, tipped
 from tracklens_gui.theme import colours
 
 _MOUSE = {
     "Drag": "Draw, move or resize a box",
+    "Click again": "Select the box beneath",
     "Shift+drag": "Redraw the selected object",
     "Wheel": "Zoom the canvas or timeline",
     "Right drag": "Pan (also middle, or Ctrl+drag)",
@@ -27,12 +31,6 @@ _COLUMN_WIDTH = 340
 def help_rows(window: QWidget, all_rows: Callable[[], Sequence[Action]]) -> list[Action]:
     row = partial(Action, menu="Help")
 
-    def about() -> None:
-        inform(
-            window,
-            f"tracklens {version('tracklens')}\n\nLabel objects in video, with trackers you can see into.",
-        )
-
     return [
         row(
             "keys",
@@ -42,8 +40,23 @@ def help_rows(window: QWidget, all_rows: Callable[[], Sequence[Action]]) -> list
             keys=("F1",),
         ),
         row("log", "Show the log", "Open the file in which unexpected errors are noted", show_log),
-        row("about", "About tracklens", "Show the version", about, group=90),
+        row("about", "About tracklens", "Show the version and the terms", partial(_about, window), group=90),
     ]
+
+
+def _about(window: QWidget) -> None:
+    restricted = {name: spec.terms for name, spec in tracker_specs().items() if spec.terms}
+    paragraphs = [
+        f"tracklens {version('tracklens')}",
+        "Label objects in video, with trackers you can see into.",
+    ]
+    paragraphs += [
+        f"{', '.join(name for name in restricted if restricted[name] == terms)}:\n{terms}"
+        for terms in dict.fromkeys(restricted.values())
+    ]
+    box = inform(window, "\n\n".join(paragraphs))
+    box.setWindowTitle("About tracklens")
+    box.setIconPixmap(app_icon().pixmap(QSize(64, 64), window.devicePixelRatio()))
 
 
 class KeySheet(QDialog):
@@ -58,7 +71,7 @@ class KeySheet(QDialog):
                 _keys([row for row in listed if row.text == name]): name.rstrip("…") for name in names
             }
         self.resize(QSize(1100, 600).boundedTo(self.screen().availableSize() * 0.92))
-        text = QTextBrowser()
+        text = tipped(QTextBrowser(accessibleName="Keys and mouse"), "Each key is also in a menu")
         text.setHtml(_sheet(sections, max(self.width() // _COLUMN_WIDTH, 1)))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
@@ -69,11 +82,11 @@ class KeySheet(QDialog):
 
 def _keys(rows: Sequence[Action]) -> str:
     """Rows of one name, such as the ten label keys, share a line."""
-    return (
-        keys_text(rows[0])
-        if len(rows) == 1
-        else f"{keys_text(rows[0])} … {keys_text(rows[-1]).split('+')[-1]}"
-    )
+    if len(rows) == 1:
+        return keys_text(rows[0])
+    first, last = keys_text(rows[0]), keys_text(rows[-1])
+    left = QKeySequence("Left").toString(QKeySequence.SequenceFormat.NativeText)
+    return first.replace(left, "arrows") if first.endswith(left) else f"{first} … {last}"
 
 
 def _sheet(sections: dict[str, dict[str, str]], count: int) -> str:

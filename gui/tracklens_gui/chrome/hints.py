@@ -66,7 +66,10 @@ def _for_object(session: Session, track: Track) -> str:
     if track.locked or track.hidden:
         return f"{name} is locked; L unlocks it." if track.locked else f"{name} is hidden; H shows it."
     if session.span:
-        return f"On {frames_text(session.span)}: T tracks, G fills, Q is occluded, O outside. Esc deselects."
+        return (
+            f"On {frames_text(session.span)}: Space plays, Enter accepts, T tracks, I interpolates, "
+            "Q is occluded, O outside. Esc deselects."
+        )
     if row is None or row.box is None:
         state = (
             "has no box" if row is None else "was lost" if row.visibility is Visibility.LOST else "is outside"

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from PySide6.QtCore import QByteArray, QObject, QSize, Qt, QTimer
 from PySide6.QtWidgets import (
-    QAbstractScrollArea,
-    QApplication,
+    QAbstractButton,
     QDockWidget,
     QMainWindow,
     QTabBar,
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from tracklens_gui.actions import Action
+from tracklens_gui.chrome.focus import focus_next
 from tracklens_gui.contribution import Dock, Place
 from tracklens_gui.session import Session
 from tracklens_gui.theme import colours, theme
@@ -39,6 +39,7 @@ class Layout(QObject):
         self._window, self._session, self._rows = window, session, docks
         self._in_use = False
         self._grown: dict[str, tuple[QDockWidget, int]] = {}
+        self._put_away: list[QDockWidget] = []
         self._announce = QTimer(self, singleShot=True)  # Once for all the docks that open together.
         self._announce.timeout.connect(session.actions_changed)
         self.docks = {row.id: self._build(row) for row in docks}
@@ -66,6 +67,16 @@ class Layout(QObject):
                     checked=self.docks[dock.id].toggleViewAction().isChecked,
                 )
                 for dock in self._rows
+            ),
+            row(
+                "side_panels",
+                "Tracker panels",
+                "Show the panels on the right, or give their room to the video",
+                self._toggle_side_panels,
+                keys=("F9",),
+                icon="panels",
+                menu="View",
+                checked=lambda: any(not dock.isHidden() for dock in self._side_panels()),
             ),
             row(
                 "reset_layout",
@@ -106,6 +117,8 @@ class Layout(QObject):
         dock.setWidget(row.widget)
         if not row.titled:
             dock.setTitleBarWidget(QWidget())
+        for button in dock.findChildren(QAbstractButton, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            button.setToolTip(f"{button.accessibleName()} the {row.title} panel")
         dock.hide()
         dock.toggleViewAction().toggled.connect(partial(self._on_toggled, row.id))
         dock.visibilityChanged.connect(self._style_tabs)
@@ -171,15 +184,30 @@ class Layout(QObject):
         window.resizeDocks(list(sizes), [height for _, height in sizes.values()], Qt.Orientation.Vertical)
 
     def _focus_next(self) -> None:
-        """Tab belongs to the review queue, so this is the keyboard's way from the canvas to the panels."""
         in_view = [dock.widget() for dock in self.docks.values() if not dock.visibleRegion().isEmpty()]
-        areas, focus = filter(None, (self._window.centralWidget(), *in_view)), QApplication.focusWidget()
-        groups = [group for area in areas for group in _focus_groups(area)]
-        here = next((index for index, group in enumerate(groups) if focus in group), -1)
-        if groups:
-            field = groups[(here + 1) % len(groups)][0]
-            field.activateWindow()
-            field.setFocus(Qt.FocusReason.TabFocusReason)
+        focus_next(filter(None, (self._window.centralWidget(), *in_view)))
+
+    def _side_panels(self) -> list[QDockWidget]:
+        """The docks on the right, which explain the tracker."""
+        right = Area.RightDockWidgetArea
+        return [
+            dock
+            for dock in self.docks.values()
+            if self._window.dockWidgetArea(dock) == right and not dock.isFloating()
+        ]
+
+    def _toggle_side_panels(self) -> None:
+        panels = self._side_panels()
+        if shown := [dock for dock in panels if not dock.isHidden()]:
+            # Those in front come last, so that they are raised last.
+            self._put_away = sorted(shown, key=lambda dock: not dock.visibleRegion().isEmpty())
+            for dock in shown:
+                dock.hide()
+            return
+        standard = [self.docks[row.id] for row in reversed(self._rows) if row.shown]
+        for dock in self._put_away or [dock for dock in standard if dock in panels]:
+            dock.show()
+            QTimer.singleShot(0, dock, dock.raise_)
 
     def _stored(self, name: str) -> QByteArray:
         return QByteArray(self._session.preferences.get(name, bytes, b""))
@@ -196,14 +224,3 @@ def _size_of(area: Area, window: QWidget, share: float) -> tuple[int, int]:
         Area.RightDockWidgetArea: (max(width // 4, 320), round(height * share)),
         Area.BottomDockWidgetArea: (width - max(width // 4, 320), bottom),
     }[area]
-
-
-def _focus_groups(area: QWidget) -> list[list[QWidget]]:
-    """Each list or view, which may keep Tab for itself, and then the fields that Tab leads through."""
-    usable = (each for each in (area, *area.findChildren(QWidget)) if each.isVisible() and each.isEnabled())
-    fields = [
-        each for each in usable if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
-    ]
-    views = [each for each in fields if isinstance(each, QAbstractScrollArea)]
-    groups: list[list[QWidget]] = [[view] for view in views]
-    return [group for group in (*groups, [each for each in fields if each not in views]) if group]

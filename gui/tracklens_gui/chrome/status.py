@@ -10,7 +10,7 @@ from tracklens_gui.jobs import Entry
 from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.session import Session, frames_text
 from tracklens_gui.tasks import show_progress
-from tracklens_gui.timeline.scale import clock_text
+from tracklens_gui.timeline.clock import clock_text
 
 _POLL_MS = 250
 

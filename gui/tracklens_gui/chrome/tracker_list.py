@@ -1,13 +1,12 @@
 """A row of the tracker list: the name, what the tracker is good for, and its terms."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tracklens.trackers.registry import tracker_spec
-from tracklens_gui.theme import blend, colours
-
-Index = QModelIndex | QPersistentModelIndex
+from tracklens_gui.theme import colours
+from tracklens_gui.widgets import Index
 
 _PADDING = 6
 
@@ -22,7 +21,7 @@ class TrackerDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         selected = option.state & QStyle.StateFlag.State_Selected
         painter.save()
-        painter.fillRect(option.rect, blend(colours().base, colours().accent, 0.22 if selected else 0))
+        painter.fillRect(option.rect, colours().selection if selected else QColor(colours().base))
         area = option.rect.adjusted(_PADDING, _PADDING, -_PADDING, 0)
         for number, (text, colour) in enumerate(_paragraphs(index)):
             font = QFont(option.font)

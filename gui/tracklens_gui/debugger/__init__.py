@@ -66,9 +66,15 @@ def contribute(session: Session) -> Contribution:
             height=240,
         ),
     ]
-    exportable = {**panels, "side_by_side": compare.side_by_side, "accuracy": compare.accuracy}
-    actions = [*overlays.rows(), *events.rows(), *_rows(feed, trials), *_export_rows(exportable)]
-    return Contribution(docks=docks, actions=actions, overlays=[overlays.paint, compare.paint_boxes])
+    exportable = [*panels.items(), ("compare", compare.side_by_side), ("compare", compare.accuracy)]
+    exports = [_export_row(session, dock, panel) for dock, panel in exportable]
+    actions = [*overlays.rows(), *events.rows(), *_rows(feed, trials), *exports]
+    return Contribution(
+        docks=docks,
+        actions=actions,
+        overlays=[overlays.paint, compare.paint_boxes],
+        key_widgets=[events.listing],
+    )
 
 
 def _rows(feed: Feed, trials: Trials) -> list[Action]:
@@ -111,15 +117,17 @@ def _rows(feed: Feed, trials: Trials) -> list[Action]:
     ]
 
 
-def _export_rows(panels: dict[str, Panel]) -> list[Action]:
-    return [
-        Action(
-            f"export_panel_{name}",
-            f"{panel.title}…",
-            "Save this panel as PNG or SVG",
-            partial(panel.ask_export, "png"),
-            menu="File/Export a panel",
-            group=55,
-        )
-        for name, panel in panels.items()
-    ]
+def _export_row(session: Session, dock: str, panel: Panel) -> Action:
+    def export() -> None:
+        session.dock_wanted.emit(dock)  # A panel out of view is not kept up to date.
+        panel.ask_export("png")
+
+    return Action(
+        f"export_panel_{panel.title.lower().replace(' ', '_')}",
+        f"{panel.title}…",
+        "Save this panel as PNG or SVG",
+        export,
+        menu="File/Export a panel",
+        group=55,
+        enabled=lambda: session.project is not None,
+    )

@@ -11,13 +11,14 @@ from tracklens.project import LABELS, Run
 from tracklens_gui.debugger.contenders import Contender, Contest, hold_contest
 from tracklens_gui.debugger.contest_panels import AccuracyPanel, SideBySidePanel
 from tracklens_gui.debugger.trials import Trials, settings_text
-from tracklens_gui.messages import explaining, plain_label, plain_tip
+from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.panels.feed import Feed
 from tracklens_gui.panels.ink import draw_outlined, draw_tag
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.transfer import load_reference
+from tracklens_gui.widgets import push_button
 
 _REST_MS = 500
 _MEANS = "IoU and centre error are means. A frame without a box has an IoU of 0, and no centre error."
@@ -31,8 +32,9 @@ class Compare(Page):
         self._feed, self._session = feed, feed.session
         self.contest = Contest()
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
-        columns = {"Run": "", "Frames": "000,000", "IoU": "0.00", "Error": "000.0 px"}
-        self.listing = Listing("Runs", columns, _cells, swatch=lambda each: each.colour, tip=_tip)
+        headers = ("Run", "Frames", "IoU", "Error")
+        self.listing = Listing("Runs", headers, _cells, widest=0, swatch=lambda each: each.colour, tip=_tip)
+        self.listing.empty_text = "Select an object to compare its runs."
         self.listing.setToolTip("The labels and each trial. Click one to turn every panel to it")
         self.side_by_side, self.accuracy = SideBySidePanel(feed), AccuracyPanel(feed)
         self.provenance = plain_label(muted=True)
@@ -111,7 +113,7 @@ class Compare(Page):
 
     def _show(self, contest: Contest) -> None:
         self.contest = contest
-        self.listing.rows.replace(contest.contenders)
+        self.listing.show_items(contest.contenders)
         for panel in (self.side_by_side, self.accuracy):
             panel.contest = contest
             panel.outdate()
@@ -133,10 +135,8 @@ class Compare(Page):
         self.provenance.setToolTip(plain_tip(run_text(run)) if run else "")
 
     def _add_button(self, text: str, tip: str, run: Callable[[], object]) -> QPushButton:
-        button = QPushButton(text)
-        button.setToolTip(tip)
+        button = push_button(text, tip, run)
         button.setMinimumWidth(button.fontMetrics().horizontalAdvance(text) + 12)
-        button.clicked.connect(lambda: explaining(self, run)())
         self._buttons.addWidget(button)
         return button
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton
 
@@ -11,7 +12,7 @@ from tracklens.diagnostics import EventKind
 from tracklens.recordings.history import Logged, events_near, spans
 from tracklens.recordings.table import event_text
 from tracklens_gui.actions import Action
-from tracklens_gui.messages import plain_label, plain_tip
+from tracklens_gui.messages import plain_tip, tipped
 from tracklens_gui.panels.feed import Feed
 from tracklens_gui.panels.ink import part_colour
 from tracklens_gui.panels.listing import Listing
@@ -34,16 +35,15 @@ class EventLog(Page):
         self._subject: object = None
         self._middle = 0
         self.refresher = Refresher(feed.session, self._plan, self._show, _REST_MS)
-        self.listing = Listing("Events", {"Frame": "00000000", "Event": ""}, _cells, swatch=_swatch, tip=_tip)
+        self.listing = Listing("Events", ("Frame", "Event"), _cells, widest=1, swatch=_swatch, tip=_tip)
         self.listing.setToolTip(plain_tip("What happened in the selected object's runs. Click to go there."))
-        self._empty = plain_label("No run has reported such events.", muted=True, wrap=True)
+        self.listing.empty_text = "No run has reported such events."
         buttons = QHBoxLayout()
         buttons.addWidget(_chooser("Show", "The kinds of event that are listed", self.kinds, self.outdate))
         pause_on, changed = self._session.jobs.pause_on, self._session.actions_changed.emit
         buttons.addWidget(_chooser("Pause on", "The kinds of event that pause a run", pause_on, changed))
         self.column.addLayout(buttons)
         self.column.addWidget(self.listing)
-        self.column.addWidget(self._empty)
         self.listing.chosen.connect(self._go_to)
         feed.subject_changed.connect(self.outdate)
 
@@ -84,9 +84,8 @@ class EventLog(Page):
     def _show(self, found: tuple[int, list[Logged]]) -> None:
         frame, events = found
         if events != self.listing.rows.items:
-            self.listing.rows.replace(events)
+            self.listing.show_items(events)
         self._middle = self._passed(frame)
-        self._empty.setVisible(not events)
         self._mark()
 
     def _passed(self, frame: int | None = None) -> int:
@@ -122,8 +121,7 @@ def _swatch(logged: Logged) -> QColor:
 
 def _chooser(text: str, tip: str, kinds: set[EventKind], changed: Callable[[], object]) -> QPushButton:
     """A button whose menu ticks the members of `kinds`, and changes that set in place."""
-    button = QPushButton(text)
-    button.setToolTip(tip)
+    button = tipped(QPushButton(text, focusPolicy=Qt.FocusPolicy.TabFocus), tip)
     menu = QMenu(button)
     button.setMenu(menu)
     actions = {kind: menu.addAction(kind.value.capitalize()) for kind in EventKind}

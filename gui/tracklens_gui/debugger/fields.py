@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from msgspec import inspect
-from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QWidget
 
 from tracklens.trackers.parameters import Parameters
+from tracklens_gui.widgets import without_wheel
 
 _UNBOUNDED = 2**31 - 1
 _DECIMALS = 9
@@ -66,8 +66,7 @@ def _field(field: inspect.Field, edited: Callable[[str, object], object]) -> Fie
     widget.setAccessibleName(field.name)
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     widget.setMinimumWidth(widget.fontMetrics().horizontalAdvance("0" * 9))
-    widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    widget.installEventFilter(_NoWheel(widget))
+    without_wheel(widget)
     words.append(f"Default: {field.default}." if field.default != "" else "")
     return Field(field.name, " ".join(filter(None, words)), widget, show)
 
@@ -91,13 +90,3 @@ class _Number(QDoubleSpinBox):
     def textFromValue(self, value: float) -> str:
         text = f"{value:.{_DECIMALS}f}".rstrip("0").rstrip(".")
         return text.replace(".", self.locale().decimalPoint())
-
-
-class _NoWheel(QObject):
-    """Scrolling through the form must not change the values that pass under the mouse."""
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel:
-            event.ignore()
-            return True
-        return False

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QLabel, QPushButton, QScrollArea, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QLabel, QScrollArea, QWidget
 
 from tracklens.errors import TracklensError
 from tracklens.trackers.registry import tracker_spec, tracker_specs
 from tracklens_gui.debugger.fields import Field, make_fields
-from tracklens_gui.messages import explaining, plain_label, plain_tip
+from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.panels.page import Page
 from tracklens_gui.session import Session
+from tracklens_gui.widgets import push_button
 
 DEFAULTS = "defaults"
 _HINT = "Changed values are bold. They apply from the next run."
@@ -28,11 +29,10 @@ class ParameterEditor(Page):
         self.presets.setToolTip("Set all of this tracker's parameters at once")
         self.presets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.presets.activated.connect(lambda: self._apply(self._presets()[self.presets.currentData()]))
-        self._form = QScrollArea(widgetResizable=True)
+        self._form = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.help = plain_label(_HINT, muted=True, wrap=True)
-        trial = QPushButton("Try as a trial")
-        trial.setToolTip(plain_tip("Run these settings from the selected box, without touching the labels"))
-        trial.clicked.connect(lambda: explaining(self, try_out)())
+        tip = "Run these settings from the selected box, without touching the labels"
+        trial = push_button("Try as a trial", tip, try_out)
         for widget in (self.presets, self._form, self.help, trial):
             self.column.addWidget(widget, stretch=widget is self._form)
         session.setup_changed.connect(self.outdate)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QVBoxLayout
 
 from tracklens.errors import InputError
 from tracklens.labelling.follow import FollowJob
@@ -12,6 +12,7 @@ from tracklens.trackers.registry import tracker_specs
 from tracklens_gui.debugger.parameters import DEFAULTS, changed_parameters, presets
 from tracklens_gui.messages import explaining, open_dialog, plain_label, plain_tip
 from tracklens_gui.session import Session, track_title
+from tracklens_gui.widgets import dialog_buttons
 
 Settings = tuple[str, Mapping[str, object]]
 """A tracker's name and the parameters that are not its defaults."""
@@ -80,7 +81,7 @@ class TrialDialog(QDialog):
         super().__init__(session.window)
         self.setWindowTitle("Run trials")
         self._settings: dict[str, Settings] = {}
-        self.choices = QListWidget()
+        self.choices = QListWidget(spacing=2)
         self.choices.setAccessibleName("Trackers and settings")
         self.choices.setToolTip("Tick the trackers and presets to compare")
         for tracker, spec in tracker_specs().items():
@@ -97,10 +98,8 @@ class TrialDialog(QDialog):
                 item = QListWidgetItem(name, self.choices)
                 item.setCheckState(Qt.CheckState.Unchecked)
                 item.setToolTip(plain_tip(f"{spec.summary}\n{spec.terms}\n{settings_text(tracker, values)}"))
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        start = buttons.addButton("Run", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons, start = dialog_buttons(self, "Run", "Run the ticked ones")
         start.setEnabled(False)
-        start.setToolTip("Run the ticked ones, one after another")
         intro = (
             f"Each runs from the box of {track_title(session.require_track())} on frame {session.frame}. "
             "The labels stay as they are until you adopt one."
@@ -108,10 +107,9 @@ class TrialDialog(QDialog):
         column = QVBoxLayout(self)
         for widget in (plain_label(intro, wrap=True), self.choices, buttons):
             column.addWidget(widget)
-        self.resize(400, 420)
+        self.resize(420, 440)
         self.choices.itemChanged.connect(lambda: start.setEnabled(bool(self._ticked())))
         buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: explaining(session.window, trials.run)(self._ticked()))
 
     def _ticked(self) -> dict[str, Settings]:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QVBoxLayout
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QVBoxLayout
 
 from tracklens.project import Track
 from tracklens_gui.icons import swatch
 from tracklens_gui.messages import explaining, plain_label, tipped
 from tracklens_gui.session import Session, frames_text, track_colour, track_title
+from tracklens_gui.widgets import dialog_buttons
 
 
 class ObjectChooser(QDialog):
@@ -32,19 +34,18 @@ class ObjectChooser(QDialog):
         )
         choices = tipped(QListWidget(), "The other objects, nearest first")
         choices.setUniformItemSizes(True)
+        choices.setAccessibleName("Other objects")
+        choices.setIconSize(QSize(16, 20))
         for track in others:
             extent = layer.extent(track.id)
-            text = f"{track_title(track)}   {frames_text(extent) if extent else 'no frames'}"
+            text = f"{track_title(track)}  \N{MIDDLE DOT}  {frames_text(extent) if extent else 'no frames'}"
             choices.addItem(QListWidgetItem(swatch(track_colour(track).name()), text))
         choices.setCurrentRow(0)
         choices.itemDoubleClicked.connect(self.accept)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        go = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons, _ = dialog_buttons(self, verb, f"{verb} with the highlighted object")
         buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         for widget in (plain_label(prompt, wrap=True), choices, buttons):
             layout.addWidget(widget)
-        go.setDefault(True)
         self.resize(380, 300)
         self.accepted.connect(explaining(session.window, lambda: chosen(others[choices.currentRow()])))

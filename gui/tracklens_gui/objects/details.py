@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
     QGridLayout,
+    QLineEdit,
     QScrollArea,
     QSizePolicy,
     QVBoxLayout,
@@ -22,6 +23,7 @@ from tracklens.project import Attribute, Value
 from tracklens_gui.messages import explaining, plain_label, plain_tip
 from tracklens_gui.objects.attributes import Field, attribute_field
 from tracklens_gui.session import Session, row_text
+from tracklens_gui.widgets import without_wheel
 
 _COORDINATES = {"x": "The left edge", "y": "The top edge", "w": "The width", "h": "The height"}
 _FARTHEST = 99_999
@@ -36,7 +38,8 @@ class Details(QScrollArea):
         self._session, self._set_box = session, set_box
         self._set_label = explaining(self, set_label)
         self._fields: dict[Attribute, Field] = {}
-        self._label = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self._label = without_wheel(QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert))
+        self._label.setAccessibleName("Label")
         self._label.setObjectName("label")
         self._label.setToolTip(
             "The label of the selected object, and of new ones. Type a name to add a label."
@@ -85,7 +88,7 @@ class Details(QScrollArea):
         return QSize(220, page.sizeHint().height() if page else 0)
 
     def _number_field(self, name: str) -> QDoubleSpinBox:
-        number = QDoubleSpinBox(decimals=2, maximum=_FARTHEST)
+        number = without_wheel(QDoubleSpinBox(decimals=2, maximum=_FARTHEST, accessibleName=name))
         number.setObjectName(name)
         number.setKeyboardTracking(False)
         number.setMinimum(-_FARTHEST if name in "xy" else 0.01)
@@ -93,8 +96,12 @@ class Details(QScrollArea):
         number.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         number.setToolTip(f"{_COORDINATES[name]}, in pixels of the frame")
         number.valueChanged.connect(explaining(self, partial(self._take_number, name)))
-        number.lineEdit().returnPressed.connect(self._session.typing_done, Qt.ConnectionType.QueuedConnection)
+        self._watch_typing(number.lineEdit())
         return number
+
+    def _watch_typing(self, line: QLineEdit) -> None:
+        line.textEdited.connect(self._session.sought)  # What is typed is meant for this frame, so hold it.
+        line.returnPressed.connect(self._session.typing_done, Qt.ConnectionType.QueuedConnection)
 
     def _take_label(self) -> None:
         name = self._label.currentText()
@@ -108,6 +115,7 @@ class Details(QScrollArea):
             self._session.typing_done.emit()
 
     def _take_number(self, name: str, value: float) -> None:
+        self._numbers[name].lineEdit().setModified(False)
         row = self._session.row
         if row and row.box:
             self._set_box(row.box._replace(**{name: value}))
@@ -146,6 +154,8 @@ class Details(QScrollArea):
             reach = "the selected frames, or from this frame on" if attribute.per_frame else "the whole track"
             field.widget.setToolTip(plain_tip(f"{attribute.name}, for {reach}"))
             field.widget.setAccessibleName(attribute.name)
+            if isinstance(field.widget, QLineEdit):
+                self._watch_typing(field.widget)
             caption = self.fontMetrics().elidedText(
                 attribute.name, Qt.TextElideMode.ElideRight, _LONGEST_CAPTION
             )
@@ -157,8 +167,9 @@ class Details(QScrollArea):
         box = row.box if row else None
         self._state.setText(row_text(row).capitalize() if track else "No object is selected")
         for index, number in enumerate(self._numbers.values()):
-            with QSignalBlocker(number):
-                number.setValue(box[index]) if box else number.clear()
+            if not (number.hasFocus() and number.lineEdit().isModified()):
+                with QSignalBlocker(number):
+                    number.setValue(box[index]) if box else number.clear()
             number.setEnabled(box is not None and session.can_edit_track())
         values = track.attributes_at(session.frame) if track else {}
         for attribute, field in self._fields.items():

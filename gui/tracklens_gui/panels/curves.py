@@ -188,7 +188,7 @@ def stretches(frames: NDArray[Any], flags: NDArray[Any], hold: bool = True) -> N
 
 def _top(values: NDArray[Any]) -> float:
     """The top of a lane, in quarters. A few outliers may be cut off, or they would flatten the rest."""
-    return float(np.clip(np.ceil(np.percentile(np.nan_to_num(values), 98) * 4), 1, 4) / 4)
+    return next((top for top in (0.25, 0.5, 0.75) if np.count_nonzero(values > top) <= len(values) / 50), 1)
 
 
 def _lives(parts: NDArray[np.void]) -> list[Life]:

@@ -82,7 +82,7 @@ class PartsFigure:
             self._tag(painter, part, QRectF(*part.box), part.box.center)
 
     def paint_particles(self, painter: QPainter, selected: int | None = None) -> None:
-        """A dot a particle, larger the likelier it is, and the part's number above its cloud."""
+        """A dot a particle, larger the likelier it is, and the part's number beside its cloud."""
         for part in self.record.parts:
             if selected in (None, part.id) and len(part.particles):
                 sizes = np.digitize(
@@ -93,8 +93,9 @@ class PartsFigure:
                     dots.setCapStyle(Qt.PenCapStyle.RoundCap)
                     painter.setPen(dots)
                     painter.drawPoints(polygon(part.particles[sizes == size, :2]))
-                x, y = part.particles[:, 0].mean(), part.particles[:, 1].min()
-                draw_tag(painter, float(x), float(y), str(part.id), part_colour(part.id), rise=8)
+                left, y = part.particles[:, 0].min(), part.particles[:, 1].mean()
+                x = left - 10 / painter.worldTransform().m11()
+                draw_tag(painter, float(x), float(y), str(part.id), part_colour(part.id))
 
     def _tag(self, painter: QPainter, part: Part, bounds: QRectF, heart: Point) -> None:
         """The part's number: at its heart, or on its outer side where it would hide the part."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyqtgraph as pg
@@ -77,7 +77,9 @@ def levels(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 def pen(colour: QColor | str, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
     """A pen whose width is the same at any zoom. Qt would not widen it for a scaled screen."""
-    made = QPen(QColor(colour), width * QGuiApplication.primaryScreen().devicePixelRatio(), style)
+    made = QPen(
+        QColor(colour), width * cast(QGuiApplication, QGuiApplication.instance()).devicePixelRatio(), style
+    )
     made.setCosmetic(True)
     return made
 
@@ -85,6 +87,11 @@ def pen(colour: QColor | str, width: float = 1, style: Qt.PenStyle = Qt.PenStyle
 def square_round(box: Box, context: float) -> Box:
     side = max(box.w, box.h) * context
     return Box.around(*box.center, side, side)
+
+
+def enclosing(*boxes: Box) -> Box:
+    left, top, right, bottom = zip(*(box.corners for box in boxes), strict=True)
+    return Box.from_corners(min(left), min(top), max(right), max(bottom))
 
 
 def tiles(area: QRectF, count: int, foot: float, gap: float = 4) -> list[QRectF]:

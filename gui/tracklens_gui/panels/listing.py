@@ -1,16 +1,18 @@
 """A plain table of any items, which asks for the text of only the rows in view."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
+from PySide6.QtCore import QAbstractTableModel, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from tracklens_gui.icons import swatch as swatch_icon
 from tracklens_gui.messages import plain_tip
+from tracklens_gui.widgets import ROOT, Index, paint_if_empty
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
+_MEASURED_ROWS = 200
+_SWATCH_SIDE = 16
 _DISPLAY, _TIP, _SWATCH = (
     Qt.ItemDataRole.DisplayRole,
     Qt.ItemDataRole.ToolTipRole,
@@ -40,11 +42,11 @@ class Items(QAbstractTableModel):
             self.items = items
             self.dataChanged.emit(self.index(0, 0), self.index(len(items) - 1, len(self._headers) - 1))
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.items)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self._headers)
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self._headers)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> str | None:
         return (
@@ -55,21 +57,31 @@ class Items(QAbstractTableModel):
         if role == _DISPLAY:
             return self._cells(self.items[index.row()])[index.column()]
         if role == _SWATCH and index.column() == 0:
-            return self._swatch(self.items[index.row()])
+            colour = self._swatch(self.items[index.row()])
+            return None if colour is None else swatch_icon(colour.name(QColor.NameFormat.HexArgb))
         return plain_tip(self._tip(self.items[index.row()])) if role == _TIP else None
 
 
 class Listing(QTableView):
-    """`columns` gives each header and a sample of its widest text; the one with no sample takes the rest."""
+    """Each column is as wide as its text, but for the `widest`, which takes the rest."""
 
     chosen = Signal(object)
     """The user clicked an item, or moved to it with the keys."""
 
     def __init__(
-        self, name: str, columns: Mapping[str, str], cells: Callable[[Any], Sequence[str]], **looks: Any
+        self,
+        name: str,
+        headers: Sequence[str],
+        cells: Callable[[Any], Sequence[str]],
+        *,
+        widest: int,
+        swatch: Callable[[Any], QColor | None],
+        tip: Callable[[Any], str],
     ) -> None:
         super().__init__()
-        self.rows = Items(list(columns), cells, **looks)
+        self.empty_text = ""
+        self.rows = Items(headers, cells, swatch, tip)
+        self._headers, self._cells = headers, cells
         self.setModel(self.rows)
         self.setAccessibleName(name)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
@@ -77,7 +89,7 @@ class Listing(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setIconSize(self.fontMetrics().size(0, "n"))
+        self.setIconSize(QSize(_SWATCH_SIDE, _SWATCH_SIDE))
         self.setMinimumHeight(3 * self.fontMetrics().height())
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
@@ -85,11 +97,13 @@ class Listing(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
-        for index, (title, sample) in enumerate(columns.items()):
-            header.resizeSection(index, max(map(self.fontMetrics().horizontalAdvance, (title, sample))) + 12)
-            if not sample:
-                header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(widest, QHeaderView.ResizeMode.Stretch)
+        self._fit_columns()
         self.clicked.connect(lambda index: self.chosen.emit(self.rows.items[index.row()]))
+
+    def show_items(self, items: Sequence[Any]) -> None:
+        self.rows.replace(items)
+        self._fit_columns()
 
     def mark(self, row: int | None) -> None:
         """Highlight a row and scroll to it, without `chosen`."""
@@ -98,6 +112,10 @@ class Listing(QTableView):
         else:
             self.setCurrentIndex(self.rows.index(row, 0))
             self.scrollTo(self.currentIndex())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        paint_if_empty(self, self.empty_text)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -109,3 +127,15 @@ class Listing(QTableView):
         super().keyPressEvent(event)
         if (row := self.currentIndex().row()) != before and row >= 0:
             self.chosen.emit(self.rows.items[row])
+
+    def _fit_columns(self) -> None:
+        """Qt's own fitting asks the model for every role of every cell, which is slow in Python."""
+        width = self.fontMetrics().horizontalAdvance
+        sample = [
+            self._cells(item) for item in self.rows.items[:: len(self.rows.items) // _MEASURED_ROWS + 1]
+        ]
+        for column, header in enumerate(self._headers):
+            longest = max((cells[column] for cells in sample), key=len, default="")
+            self.setColumnWidth(
+                column, max(width(header), width(longest) + (column == 0) * (_SWATCH_SIDE + 4)) + 14
+            )

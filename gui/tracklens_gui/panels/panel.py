@@ -32,6 +32,8 @@ class Panel(Page):
     records: ClassVar[tuple[Record, ...]] = ()
     """The records whose pictures it draws."""
     plots_curves: ClassVar[bool] = False
+    focus: ClassVar[Qt.FocusPolicy] = Qt.FocusPolicy.TabFocus
+    """By default a click leaves the keyboard to the canvas, so that Space and Tab go on working."""
 
     def __init__(self, feed: Feed) -> None:
         super().__init__(margin=1)
@@ -45,6 +47,7 @@ class Panel(Page):
         self.view.setAccessibleName(self.title)
         self.view.setToolTip(plain_tip(f"{self.tip} Right-click to export."))
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.view.setFocusPolicy(self.focus)
         self.view.setMinimumSize(200, 90)
         self.view.viewport().installEventFilter(self)
         self.view.installEventFilter(self)
@@ -109,13 +112,12 @@ class Panel(Page):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for suffix in ("png", "svg"):
             menu.addAction(f"Export as {suffix.upper()}…", partial(self.ask_export, suffix))
-        menu.addAction("Export diagnostics as CSV…", self.feed.ask_table)
+        table = menu.addAction("Export diagnostics as CSV…", self.feed.ask_table)
+        table.setEnabled(self.feed.session.track is not None)
         menu.popup(event.globalPos())
 
     def ask_export(self, suffix: str) -> None:
-        if not self.on_screen:
-            raise InputError(f"The {self.title} panel is out of view. Bring it forward, then export it.")
-        name = f"{self.title.lower().replace(' ', '-')}-{self.feed.snapshot.request.frame}.{suffix}"
+        name = f"{self.title.lower().replace(' ', '-')}-{self.feed.session.frame}.{suffix}"
         choose_target(
             self,
             f"Export {self.title}",

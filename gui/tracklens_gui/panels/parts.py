@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tracklens.diagnostics import Part, PartsRecord, Record
 from tracklens.geometry import Frame
 from tracklens_gui.panels.figures import PartsFigure
-from tracklens_gui.panels.ink import as_image, colour_table, draw_map, square_round
+from tracklens_gui.panels.ink import as_image, colour_table, draw_map, enclosing, square_round
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
 
@@ -24,6 +24,7 @@ class PartsPanel(PicturePanel):
         "and hatched when occluded. Click a part, or press Up or Down, for its numbers."
     )
     records = (Record.PARTS,)
+    focus = Qt.FocusPolicy.StrongFocus
     _figure_shown: PartsFigure
 
     def content(self, record: PartsRecord, snapshot: Snapshot) -> Content:
@@ -59,9 +60,8 @@ class ParticlesPanel(PartsPanel):
             for part in figure.record.parts
             if len(part.particles)
         ]
-        return Content(
-            figure.record.region.scaled(_CLOSE_UP), paint, [Reading("Spread of the particles"), *readings]
-        )
+        view = enclosing(*(part.box for part in figure.record.parts)) if readings else figure.record.region
+        return Content(view.scaled(1.15), paint, [Reading("Spread of the particles"), *readings])
 
 
 class FeaturePanel(PartsPanel):
@@ -110,7 +110,7 @@ def _overview(record: PartsRecord) -> Iterator[Reading]:
         yield Reading(
             f"part {part.id} {_status(part)}".strip(), f"{part.confidence:.2f}", part.id, part.occluded
         )
-    yield Reading("selected above", f"{record.selection_threshold:.2f}")
+    yield Reading("threshold", f"{record.selection_threshold:.2f}")
 
 
 def _numbers(part: Part, threshold: float) -> Iterator[Reading]:

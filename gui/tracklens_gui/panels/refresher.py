@@ -49,8 +49,8 @@ class Refresher(QObject):
 
     def cancel(self) -> None:
         if self._task:
-            self._task.cancel()
-        self._task, self._wanted = None, False
+            self._task.cancel()  # The next waits for it to end, or decoders would pile up.
+        self._wanted = False
         self._rest.stop()
 
     def _start(self) -> None:
@@ -59,13 +59,19 @@ class Refresher(QObject):
         if self._wanted and self._task is None and not self._rest.isActive():
             self._wanted = False
             if work := self._plan():
-                self._task = self._session.tasks.run(work, self._done, failed=self._failed)
+                self._task = self._session.tasks.run(
+                    work, self._done, failed=self._failed, cancelled=self._ended
+                )
 
     def _done(self, result: object) -> None:
         self._task = None
         if self._rest_ms:
             self._rest.start(self._rest_ms)
         self._deliver(result)
+        self._start()
+
+    def _ended(self, _: object) -> None:
+        self._task = None
         self._start()
 
     def _failed(self, error: Exception) -> None:

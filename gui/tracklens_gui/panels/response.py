@@ -7,7 +7,7 @@ from tracklens.diagnostics import MaskRecord, Record, ResponseRecord
 from tracklens.geometry import Box
 from tracklens_gui.panels.feed import Feed
 from tracklens_gui.panels.figures import HEAT, SCORES, ResponseFigure, outline, paint_candidates, paint_mask
-from tracklens_gui.panels.ink import CENTRE, LEFT, as_image, tiles
+from tracklens_gui.panels.ink import CENTRE, LEFT, as_image, enclosing, tiles
 from tracklens_gui.panels.panel import Panel
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
@@ -42,14 +42,14 @@ class ResponsePanel(PicturePanel):
             rival = figure.is_rival(index)
             readings.append(Reading(f"peak {index + 1}{' rival' * rival}", f"{peak.ratio:.2f}", alert=rival))
         if record.rival_ratio is not None:
-            readings.append(Reading("a rival is above", f"{record.rival_ratio:.2f}"))
+            readings.append(Reading("rival threshold", f"{record.rival_ratio:.2f}"))
         region = record.region
         if redetected and len(scores := redetected.record.scores):
             readings += [
                 Reading("re-detection", f"{len(scores)} boxes", alert=True),
                 Reading(f"{scores.min():.2f}", f"{scores.max():.2f}", colour_bar=SCORES),
             ]
-            region = _enclosing(region, redetected.record.choice.scaled(1.2))
+            region = enclosing(region, redetected.record.choice.scaled(1.2))
         return Content(region, paint, readings)
 
 
@@ -68,7 +68,7 @@ class MaskPanel(PicturePanel):
         view = snapshot.seen[Record.MASK].box
         if not shape.isEmpty():
             bounds = shape.boundingRect()
-            view = _enclosing(view, Box(bounds.x(), bounds.y(), bounds.width(), bounds.height()))
+            view = enclosing(view, Box(bounds.x(), bounds.y(), bounds.width(), bounds.height()))
         return Content(view.scaled(1.5), lambda painter: paint_mask(painter, shape), readings)
 
 
@@ -109,7 +109,3 @@ class TemplatesPanel(Panel):
             painter.drawText(
                 QRectF(tile.left() - 2, bar.bottom(), tile.width() + 4, line), CENTRE, f"{weight:.3f}"
             )
-
-
-def _enclosing(a: Box, b: Box) -> Box:
-    return Box.from_corners(*map(min, a.corners[:2], b.corners[:2]), *map(max, a.corners[2:], b.corners[2:]))

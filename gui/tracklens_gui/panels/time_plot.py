@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from tracklens_gui.theme import colours
 _GUTTER_COLUMNS = 7.5
 _LANE_GAP = 3
 _GAP = np.full((2, 1), np.nan)
+_EVERYWHERE = QRectF(-1e8, -1e4, 2e8, 2e4)
 _UNCLIPPED = Qt.TextFlag.TextDontClip
 
 
@@ -49,6 +51,12 @@ class Key(NamedTuple):
 
     sample: Stroke | str
     text: str
+
+
+class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """The whole view is painted anyway, and working out the data's bounds costs more than that."""
+        return _EVERYWHERE
 
 
 class TimePanel(Panel):
@@ -154,11 +162,12 @@ class TimePanel(Panel):
         for lane, area in zip(self.lanes, self._lane_areas, strict=True):
             for frames, values, stroke, pieces in lane.lines:
                 y = area.bottom() - np.clip(values / lane.top, 0, 1) * area.height()
-                breaks = [] if pieces is None else (np.flatnonzero(np.diff(pieces)) + 1).tolist()
-                for piece in np.split(np.array([frames, y], float), breaks, 1):
-                    by_stroke[stroke] += [_thinned(piece, crowding), _GAP]
+                points = np.array([frames, y], float)
+                breaks = [] if pieces is None else (np.flatnonzero(pieces[1:] != pieces[:-1]) + 1).tolist()
+                for start, stop in pairwise((0, *breaks, len(y))):
+                    by_stroke[stroke] += [_thinned(points[:, start:stop], crowding), _GAP]
         while len(self._curves) < len(by_stroke):
-            self._curves.append(pg.PlotCurveItem(antialias=True, connect="finite"))
+            self._curves.append(_Curve())
             self.plot.addItem(self._curves[-1], ignoreBounds=True)
         boldest_last = sorted(by_stroke.items(), key=lambda entry: entry[0].width)
         for curve, (stroke, points) in zip(self._curves, boldest_last, strict=False):

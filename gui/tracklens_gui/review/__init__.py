@@ -26,4 +26,6 @@ def contribute(session: Session) -> Contribution:
             height=340,
         ),
     ]
-    return Contribution(docks=docks, actions=queue.rows(), key_widgets=[queue.listing, sheet.grid])
+    return Contribution(
+        docks=docks, actions=[*queue.rows(), *sheet.rows()], key_widgets=[queue.listing, sheet.grid]
+    )

@@ -3,24 +3,25 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 
 from tracklens.labelling.review import Doubt, Queue, Reason, review_queue
 from tracklens.project import Visibility
 from tracklens_gui.actions import Action
 from tracklens_gui.icons import icon
-from tracklens_gui.messages import explaining, plain_label, plain_tip
+from tracklens_gui.messages import explaining, plain_label
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.session import Session, frames_text, track_colour, track_title
+from tracklens_gui.widgets import push_button
 
 _NOTHING = Queue([], 0, 0, 0)
 _REST_MS = 2000
 _NEXT_TIP = "Go to the worst frame of the worst span that you have not yet passed over"
 _ACCEPT_TIP = "Accept the boxes of the span at the playhead as right. Lost frames become outside"
 _ADVICE = (
-    "Correct the box, or press Enter to accept.",
+    "Space plays it. Correct the box, or press Enter to accept.",
     "Draw its box if you see it, or press Enter to mark it outside.",
 )
 _SHORT_REASONS = {
@@ -42,19 +43,23 @@ class ReviewQueue(Page):
         self._changed = self._edited = False
         self._waiting: list[Callable[[], object]] = []
         self.refresher = Refresher(session, self._plan, self._show, _REST_MS)
-        columns = {"Object": "#000", "Frames": "0000-0000", "Why": ""}
-        self.listing = Listing("Doubtful spans", columns, _cells, swatch=self._swatch, tip=self._describe)
+        headers = ("Object", "Frames", "Why")
+        self.listing = Listing(
+            "Doubtful spans", headers, _cells, widest=2, swatch=self._swatch, tip=_describe
+        )
         self.listing.setToolTip("The spans most worth checking, worst first. Click one to go there")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumHeight(6)
         self.progress.setAccessibleName("Review progress")
-        self.summary = plain_label(muted=True, wrap=True)
+        self.summary = plain_label(muted=True)
+        self.summary.setMinimumWidth(1)
         buttons = QHBoxLayout()
         self._buttons = [
-            self._button("Next", "review", f"{_NEXT_TIP}  (Tab)", self.next),
-            self._button("Accept", "accept", f"{_ACCEPT_TIP}  (Enter)", self.accept),
+            push_button("Next", f"{_NEXT_TIP}  (Tab)", self.next),
+            push_button("Accept", f"{_ACCEPT_TIP}  (Enter)", self.accept),
         ]
-        for button in self._buttons:
+        for button, name in zip(self._buttons, ("review", "accept"), strict=True):
+            button.setIcon(icon(name))
             buttons.addWidget(button)
         self.column.addWidget(self.listing, stretch=1)
         self.column.addWidget(self.progress)
@@ -105,7 +110,7 @@ class ReviewQueue(Page):
 
     def _go_to_next(self) -> None:
         if not self.queue.doubts:
-            self._session.notice.emit("Nothing is in doubt")
+            self._session.notice.emit("Nothing is in doubt. B shows every frame, and Ctrl+E exports.")
             return
         doubt = next((doubt for doubt in self.queue.doubts if not self._was_passed(doubt)), None)
         if doubt is None:
@@ -132,7 +137,7 @@ class ReviewQueue(Page):
         self._current = doubt
         self._passed.append(doubt)
         self._mark_current()
-        session.notice.emit(f"{self._describe(doubt)}. {_ADVICE[doubt.reason is Reason.LOST]}")
+        session.notice.emit(f"{_describe(doubt)}. {_ADVICE[doubt.reason is Reason.LOST]}")
 
     def _accept_here(self) -> None:
         session = self._session
@@ -148,7 +153,7 @@ class ReviewQueue(Page):
         project.accept(track.id, frames)
         session.select_span(None)
         outside = "; its lost frames are now outside" if lost else ""
-        session.notice.emit(f"Accepted {frames_text(frames)} of {track_title(track)}{outside}")
+        session.notice.emit(f"Accepted {frames_text(frames)} of {track_title(track)}{outside}. Tab goes on.")
 
     def _leave_span(self) -> None:
         """A span that the queue selected must not stay selected behind the user's back."""
@@ -177,7 +182,7 @@ class ReviewQueue(Page):
 
     def _show(self, queue: Queue) -> None:
         self.queue = queue
-        self.listing.rows.replace(queue.doubts)
+        self.listing.show_items(queue.doubts)
         now = ((d.track, d.frames, d) for d in queue.doubts)
         if old := self._current:
             self._current = next((d for track, frames, d in now if (track, frames) == old[:2]), old)
@@ -189,6 +194,12 @@ class ReviewQueue(Page):
             f"{queue.checked:,} frames drawn or accepted, {queue.doubtful:,} still in doubt"
         )
         self.summary.setText(_summary(queue))
+        self.listing.empty_text = (
+            "Nothing is in doubt."
+            if queue.total
+            else "Track an object, and the frames worth checking appear here."
+        )
+        self.listing.viewport().update()
         for button in self._buttons:
             button.setEnabled(bool(queue.doubts))
         # A run writes all the time, so only the user's own edits make a key wait for another ranking.
@@ -210,17 +221,10 @@ class ReviewQueue(Page):
         track = project.tracks.get(doubt.track) if project else None
         return track_colour(track) if track else None
 
-    def _describe(self, doubt: Doubt) -> str:
-        other = f" (#{doubt.other_track})" if doubt.reason is Reason.MEETING else ""
-        return f"#{doubt.track}, {frames_text(doubt.frames)}: {doubt.reason.value}{other}"
 
-    def _button(self, text: str, icon_name: str, tip: str, run: Callable[[], object]) -> QPushButton:
-        button = QPushButton(icon(icon_name), text)
-        button.setToolTip(plain_tip(tip))
-        button.clicked.connect(lambda: explaining(self, run)())
-        # Tab and Enter act in the list, so the user can carry on from the keyboard.
-        button.clicked.connect(lambda: self.listing.setFocus())
-        return button
+def _describe(doubt: Doubt) -> str:
+    other = f" (#{doubt.other_track})" if doubt.reason is Reason.MEETING else ""
+    return f"#{doubt.track}, {frames_text(doubt.frames)}: {doubt.reason.value}{other}"
 
 
 def _cells(doubt: Doubt) -> tuple[str, str, str]:
@@ -231,9 +235,7 @@ def _cells(doubt: Doubt) -> tuple[str, str, str]:
 
 
 def _summary(queue: Queue) -> str:
-    if queue.checked == queue.total == 0:
-        return "Track an object, and the frames worth checking appear here."
     if not queue.doubts:
-        return f"Nothing is in doubt. {queue.checked:,} of {queue.total:,} frames checked."
+        return f"{queue.checked:,} of {queue.total:,} frames checked"
     spans = f"{len(queue.doubts):,} span{'s' if len(queue.doubts) > 1 else ''}"
     return f"{spans} left, {queue.doubtful:,} frames"

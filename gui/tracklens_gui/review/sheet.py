@@ -1,50 +1,35 @@
 """The contact sheet: an object's crops, hundreds at a time."""
 
-from collections.abc import Sequence
 from contextlib import closing
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QListView,
     QSlider,
     QSpinBox,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QToolButton,
 )
 
-from tracklens.geometry import Box, crop
-from tracklens.labelling.review import SURE
 from tracklens.progress import Progress
-from tracklens.project import Layer, Row, Source, Visibility
+from tracklens.project import Layer
+from tracklens_gui.actions import Action
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import plain_label, plain_tip
-from tracklens_gui.panels.ink import (
-    CENTRE,
-    LEFT,
-    RIGHT,
-    as_image,
-    pen,
-    saved,
-    small_font,
-    square_round,
-)
-from tracklens_gui.panels.listing import Index, Items
+from tracklens_gui.panels.listing import Items
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
+from tracklens_gui.review.tiles import LARGEST_SIDE, Tiles, cut, shape_for
 from tracklens_gui.session import Session, row_text, track_title
-from tracklens_gui.theme import colours, confidence_colour, text_on
+from tracklens_gui.timeline.view import span_between
+from tracklens_gui.widgets import Index
 
 SHEET_FRAMES = 500
-_CROP_SIDE = 112
-_CONTEXT = 1.3
+_FIRST_SIDE = 48
 _PAINT_MS = 150
 _REST_MS = 3000
-
-Crops = dict[tuple[int, Box], QImage]
+_TIP = "Click a crop to go there. Shift+click selects the frames up to it, and Enter accepts them."
 
 
 class ContactSheet(Page):
@@ -53,20 +38,20 @@ class ContactSheet(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.crops: Crops = {}
         self.frames = range(0)
         self._subject: object = None
         self._layer: Layer | None = None
         self.refresher = Refresher(session, self._plan, lambda _: self._repaint(), _REST_MS)
-        self.items = Items(["Crop"], lambda row: [f"frame {row.frame}, {row_text(row)}"])
+        self.items = Items(["Crop"], lambda row: [f"Frame {row.frame}: {row_text(row)}.\n{_TIP}"])
         self.grid = QListView(flow=QListView.Flow.LeftToRight, isWrapping=True, uniformItemSizes=True)
         self.grid.setResizeMode(QListView.ResizeMode.Adjust)
         self.grid.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.grid.setAccessibleName("Contact sheet")
-        self.grid.setToolTip("The selected object on each frame. Click a crop to go there")
+        self.grid.setToolTip(plain_tip(_TIP))
         self.grid.setModel(self.items)
-        self._tiles = _Tiles(self)
-        self.grid.setItemDelegate(self._tiles)
+        self.tiles = Tiles(self.items, session.preferences.get("crop_side", int, _FIRST_SIDE), self)
+        self.grid.setItemDelegate(self.tiles)
+        self.grid.setSelectionMode(QListView.SelectionMode.NoSelection)
         self._timer = QTimer(self, interval=_PAINT_MS)
         self._timer.timeout.connect(self._repaint)
         self._title = plain_label(muted=True)
@@ -75,9 +60,9 @@ class ContactSheet(Page):
         self.stride.setSpecialValueText("every frame")
         self.stride.setKeyboardTracking(False)
         self.stride.setToolTip("Show only every n-th frame, to see more of the video on one sheet")
-        size = QSlider(Qt.Orientation.Horizontal)
-        size.setRange(24, _CROP_SIDE)
-        size.setValue(self._tiles.side)
+        size = QSlider(Qt.Orientation.Horizontal, accessibleName="Size", focusPolicy=Qt.FocusPolicy.TabFocus)
+        size.setRange(24, LARGEST_SIDE)
+        size.setValue(self.tiles.side)
         size.setToolTip("The size of the crops")
         size.setMaximumWidth(100)
         bar = QHBoxLayout()
@@ -99,6 +84,25 @@ class ContactSheet(Page):
             self.stride.valueChanged,
         ):
             signal.connect(self.outdate)
+
+    def rows(self) -> list[Action]:
+        def toggle() -> None:
+            dock = self.parentWidget()
+            dock.close() if dock and self.on_screen else self._session.dock_wanted.emit("contact_sheet")
+
+        return [
+            Action(
+                "contact_sheet",
+                "Contact sheet",
+                "Check hundreds of the selected object's frames at a glance, or go back to the timeline",
+                toggle,
+                menu="Go",
+                group=60,
+                keys=("B",),
+                icon="sheet",
+                enabled=lambda: self._session.project is not None,
+            )
+        ]
 
     def refresh(self) -> None:
         session, stride = self._session, self.stride.value()
@@ -131,7 +135,12 @@ class ContactSheet(Page):
         self.items.replace(rows)
         self._mark_playhead()
         boxes = {row.frame: row.box for row in rows if row.box}
-        crops = self.crops = {key: self.crops[key] for key in boxes.items() if key in self.crops}
+        if (shape := shape_for(list(boxes.values()))) != self.tiles.shape:
+            self.tiles.shape, self.tiles.crops = shape, {}
+            self.grid.doItemsLayout()
+        crops = self.tiles.crops = {
+            key: self.tiles.crops[key] for key in boxes.items() if key in self.tiles.crops
+        }
         missing = [frame for frame, box in boxes.items() if (frame, box) not in crops]
         if video is None or not session.ready or not missing:
             return None
@@ -140,10 +149,7 @@ class ContactSheet(Page):
             with closing(video.frames(missing)) as pictures:
                 for done, (frame, picture) in enumerate(pictures):
                     progress("Making the contact sheet", done, len(missing))
-                    region = square_round(boxes[frame], _CONTEXT)
-                    crops[frame, boxes[frame]] = as_image(
-                        crop(picture, region, _CROP_SIDE, _CROP_SIDE, fill=40)
-                    )
+                    crops[frame, boxes[frame]] = cut(picture, boxes[frame], shape)
 
         self._timer.start()
         return decode
@@ -158,19 +164,28 @@ class ContactSheet(Page):
             self._timer.stop()
 
     def _mark_playhead(self) -> None:
-        rows: Sequence[Row] = self.items.items
-        index = next((i for i, row in enumerate(rows) if row.frame == self._session.frame), None)
-        if index is None:
-            self.grid.clearSelection()
-        else:
+        session = self._session
+        self.tiles.playhead, self.tiles.span = session.frame, session.span or range(0)
+        if (
+            index := next((i for i, row in enumerate(self.items.items) if row.frame == session.frame), None)
+        ) is not None:
             self.grid.setCurrentIndex(self.items.index(index, 0))
+        self.grid.viewport().update()
 
     def _go_to(self, index: Index) -> None:
-        if index.isValid() and (frame := self.items.items[index.row()].frame) != self._session.frame:
-            self._session.seek(frame)
+        session = self._session
+        if not index.isValid() or (frame := self.items.items[index.row()].frame) == session.frame:
+            return
+        if QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier:
+            span = session.span or range(session.frame, session.frame + 1)
+            anchor = span[-1] if session.frame == span[0] else span[0]
+            session.select_span(span_between(anchor, frame))
+        elif session.span and frame not in session.span:
+            session.select_span(None)
+        session.seek(frame)
 
     def _turner(self, direction: int, name: str) -> QToolButton:
-        button = QToolButton()
+        button = QToolButton(autoRaise=True)
         button.setIcon(icon(name))
         button.setToolTip(plain_tip(f"Go to the {name} sheet"))
         button.setAccessibleName(f"{name} sheet")
@@ -180,55 +195,11 @@ class ContactSheet(Page):
         return button
 
     def _resize_tiles(self, side: int) -> None:
-        self._tiles.side = side
+        self.tiles.side = side
+        self._session.preferences.set("crop_side", side)
         self.grid.doItemsLayout()
 
     def _reset(self) -> None:
         self._timer.stop()
-        self.crops, self.frames, self._subject = {}, range(0), None
+        self.tiles.crops, self.frames, self._subject = {}, range(0), None
         self.items.replace([])
-
-
-class _Tiles(QStyledItemDelegate):
-    """A crop with its box, over its frame number and a sign: ◆ drawn, ✓ accepted, ? unsure, ◐ occluded."""
-
-    def __init__(self, sheet: ContactSheet) -> None:
-        super().__init__(sheet)
-        self._sheet = sheet
-        self.side = 38
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(self.side + 2, self.side + option.fontMetrics.ascent() + 2)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row: Row = self._sheet.items.items[index.row()]
-        tile = QRect(option.rect.left() + 1, option.rect.top() + 1, self.side, self.side)
-        foot = option.rect.adjusted(1, self.side + 1, -1, -1)
-        unsure = not row.source.is_users and (
-            row.visibility is Visibility.LOST or (row.confidence or 1) < SURE
-        )
-        with saved(painter):
-            painter.setFont(small_font())
-            painter.setPen(QColor(colours().text))
-            if row.box and (image := self._sheet.crops.get((row.frame, row.box))):
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(tile, image)
-                scale = self.side / square_round(row.box, _CONTEXT).w
-                box = Box.around(*QRectF(tile).center().toTuple(), row.box.w * scale, row.box.h * scale)
-                painter.setPen(pen("white"))
-                painter.drawRect(QRectF(*box))
-                painter.setPen(QColor(colours().text))
-            else:
-                painter.fillRect(tile, QColor(colours().window))
-                painter.drawText(tile, CENTRE, "" if row.box else row.visibility.name.lower())
-            if unsure:
-                painter.fillRect(foot, shade := confidence_colour(min(row.confidence or 0, 0.5)))
-                painter.setPen(text_on(shade))
-            sign = "◆" if row.is_key else "✓" if row.source is Source.ACCEPTED else "?" if unsure else ""
-            sign = "◐" * (row.visibility is Visibility.OCCLUDED) + sign
-            painter.drawText(foot, RIGHT, sign)
-            if painter.fontMetrics().horizontalAdvance(f"{row.frame}{sign}") <= foot.width():
-                painter.drawText(foot, LEFT, str(row.frame))
-            if option.state & QStyle.StateFlag.State_Selected:
-                painter.setPen(pen(colours().accent, 3))
-                painter.drawRect(option.rect.adjusted(1, 1, -2, -2))

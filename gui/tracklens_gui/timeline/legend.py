@@ -12,6 +12,7 @@ from tracklens_gui.timeline.lanes import LANE, paint_lane
 _SAMPLE, _GAP = 22, 10
 _ENTRIES = {
     "unsure to sure": (Mark.BOX, 0.0, 1.0),
+    "checked": (Mark.BOX, np.nan, np.nan),
     "occluded": (Mark.BOX | Mark.OCCLUDED, 1.0, 1.0),
     "outside": (Mark.OUTSIDE, np.nan, np.nan),
     "lost": (Mark.LOST, np.nan, np.nan),
@@ -21,9 +22,7 @@ _ENTRIES = {
 class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setToolTip(
-            "In a lane, a diamond is a key frame, a grey bar is checked and a thin one interpolated"
-        )
+        self.setToolTip("In a lane, a diamond is a key frame, and a thin line is interpolated")
 
     def sizeHint(self) -> QSize:
         return QSize(sum(map(self._width, _ENTRIES)), LANE)

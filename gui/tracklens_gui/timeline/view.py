@@ -2,8 +2,7 @@
 
 from functools import partial
 
-import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -11,23 +10,27 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from tracklens.project import Mark, Track
+from tracklens.project import Track
 from tracklens_gui.actions import Action
 from tracklens_gui.messages import plain_tip
-from tracklens_gui.session import Session, row_text, track_colour, track_title
-from tracklens_gui.theme import blend, colours, text_on, theme, translucent
-from tracklens_gui.timeline.lanes import LANE, paint_lane
+from tracklens_gui.session import Session, row_text, track_title
+from tracklens_gui.theme import colours, theme, translucent
+from tracklens_gui.timeline.lanes import LANE
+from tracklens_gui.timeline.painting import (
+    NAMES,
+    RIGHT_MARGIN,
+    RULER,
+    paint_ground,
+    paint_lanes,
+    paint_playhead,
+)
 from tracklens_gui.timeline.scale import Scale
 
-NAMES, RULER = 124, 20
-"""The width of the column of names, and the height of the ruler."""
-_RIGHT_MARGIN = 8
 _ZOOM_STEP = 1.3
 _HELP = "Drag on the ruler to scrub, or in a lane to select frames. The wheel zooms; with Shift it pans."
 
@@ -61,6 +64,7 @@ class Timeline(QAbstractScrollArea):
             self.zoom_by(factor, self.scale.x_of(self._session.frame + 0.5))
 
         row = partial(Action, menu="View", group=20, enabled=lambda: self._session.length > 1)
+        select = partial(row, menu="Edit", group=25)
         return [
             row(
                 "lanes_in",
@@ -71,6 +75,28 @@ class Timeline(QAbstractScrollArea):
             ),
             row(
                 "lanes_out", "Zoom the timeline out", "Show more frames", lambda: zoom(0.5), keys=("Ctrl+-",)
+            ),
+            select(
+                "select_from",
+                "Select from here",
+                "Make this the first of the selected frames",
+                self._select_from,
+                keys=("[",),
+            ),
+            select(
+                "select_to",
+                "Select up to here",
+                "Make this the last of the selected frames",
+                self._select_to,
+                keys=("]",),
+            ),
+            select(
+                "select_all",
+                "Select the object's frames",
+                "Select every frame of the selected object",
+                self._select_extent,
+                keys=("Ctrl+A",),
+                enabled=lambda: self._session.track is not None,
             ),
         ]
 
@@ -87,7 +113,7 @@ class Timeline(QAbstractScrollArea):
         accent, height = QColor(colours().accent), self.viewport().height()
         with QPainter(self.viewport()) as painter:
             painter.drawImage(0, 0, self._sheet)
-            painter.setClipRect(NAMES, 0, self.scale.width + _RIGHT_MARGIN, height)
+            painter.setClipRect(NAMES, 0, self.scale.width + RIGHT_MARGIN, height)
             painter.translate(NAMES, 0)
             if span := self._session.span:
                 left, right = (
@@ -96,13 +122,10 @@ class Timeline(QAbstractScrollArea):
                 painter.setPen(accent)
                 painter.setBrush(translucent(accent, 0.22))
                 painter.drawRect(QRectF(left, -1, right - left, height + 1))
-            x = self.scale.x_of(self._session.frame + 0.5)
-            if 0 <= x <= self.scale.width:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._paint_playhead(painter, x, height)
+            paint_playhead(painter, self.scale, self._session.frame, height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.scale.width = max(self.viewport().width() - NAMES - _RIGHT_MARGIN, 1)
+        self.scale.width = max(self.viewport().width() - NAMES - RIGHT_MARGIN, 1)
         self._redraw()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
@@ -156,6 +179,18 @@ class Timeline(QAbstractScrollArea):
         QToolTip.showText(event.globalPos(), plain_tip(text), self)
         return True
 
+    def _select_from(self) -> None:
+        frame, span = self._session.frame, self._session.span
+        self._session.select_span(range(frame, max(span.stop if span else 0, frame + 1)))
+
+    def _select_to(self) -> None:
+        frame, span = self._session.frame, self._session.span
+        self._session.select_span(range(min(span.start if span else frame, frame), frame + 1))
+
+    def _select_extent(self) -> None:
+        session = self._session
+        session.select_span(session.require_project().layer().extent(session.require_track().id))
+
     def _frame_at(self, point: QPointF) -> int:
         return self.scale.frame_at(point.x() - NAMES)
 
@@ -203,68 +238,15 @@ class Timeline(QAbstractScrollArea):
         self.scrollContentsBy(0, 0)
 
     def _paint_sheet(self) -> QImage:
-        c, ratio = colours(), self.devicePixelRatio()
+        ratio, lanes, project = self.devicePixelRatio(), self.verticalScrollBar(), self._session.project
         sheet = QImage(self.viewport().size() * ratio, QImage.Format.Format_RGB32)
         sheet.setDevicePixelRatio(ratio)
-        sheet.fill(QColor(c.base))
-        top = self.verticalScrollBar().value()
         with QPainter(sheet) as painter:
-            self._paint_ruler(painter)
-            self._paint_lanes(painter, self._tracks[top : top + self.verticalScrollBar().pageStep() + 1])
-            painter.setPen(QColor(c.line))
-            painter.drawLine(NAMES - 1, 0, NAMES - 1, self.height())
-            painter.drawLine(0, RULER - 1, self.width(), RULER - 1)
-            if not self._tracks:
-                painter.setPen(QColor(c.muted))
-                area = self.viewport().rect().adjusted(NAMES, RULER, 0, 0)
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Each object gets a lane here.")
+            tracks = self._tracks[lanes.value() : lanes.value() + lanes.pageStep() + 1]
+            paint_ground(painter, self.viewport().rect(), self.scale, empty=not tracks)
+            if project:
+                paint_lanes(painter, self.scale, project.layer(), tracks, self._session.selected)
         return sheet
-
-    def _paint_ruler(self, painter: QPainter) -> None:
-        painter.fillRect(0, 0, self.width(), RULER, QColor(colours().window))
-        painter.setPen(QColor(colours().muted))
-        for frame in self.scale.ticks():
-            x = NAMES + self.scale.x_of(frame + 0.5)
-            if x >= NAMES:
-                painter.drawLine(QLineF(x, RULER - 7, x, RULER - 1))
-                painter.drawText(QPointF(x + 4, RULER - 6), str(frame))
-
-    def _paint_lanes(self, painter: QPainter, tracks: list[Track]) -> None:
-        if not self._session.project:
-            return
-        c, ratio, layer = colours(), self.devicePixelRatio(), self._session.project.layer()
-        columns = max(round(self.scale.width * ratio), 1)
-        edges, bins = self.scale.bins(columns)
-        middles = (bins.searchsorted(np.arange(len(edges) - 1)) + np.bincount(bins) // 2).astype(np.intp)
-        pixels = np.empty((round(LANE * ratio), columns), np.uint32)
-        for index, track in enumerate(tracks):
-            top = RULER + index * LANE
-            ground = blend(c.base, c.accent, 0.2 if track.id == self._session.selected else 0)
-            painter.fillRect(0, top, self.width(), LANE, ground)
-            flags, confidence = layer.lane(track.id, edges)
-            pixels[:] = ground.rgb()
-            paint_lane(pixels, flags[bins], confidence[bins], middles[flags & int(Mark.KEY) != 0])
-            lane = QImage(pixels.data, columns, len(pixels), QImage.Format.Format_RGB32)
-            painter.drawImage(QRect(NAMES, top, self.scale.width, LANE), lane)
-            painter.fillRect(8, top + 4, 10, LANE - 8, track_colour(track))
-            painter.setPen(QColor(c.muted if track.hidden else c.text))
-            name = painter.fontMetrics().elidedText(
-                track_title(track), Qt.TextElideMode.ElideRight, NAMES - 28
-            )
-            painter.drawText(QRect(24, top, NAMES - 26, LANE), Qt.AlignmentFlag.AlignVCenter, name)
-
-    def _paint_playhead(self, painter: QPainter, x: float, height: int) -> None:
-        ink, text = QColor(colours().text), str(self._session.frame)
-        painter.setPen(QPen(ink, 1.5))
-        painter.drawLine(QLineF(x, RULER - 3, x, height))
-        width = painter.fontMetrics().horizontalAdvance(text) + 10
-        flag = QRectF(
-            min(max(x - width / 2, 1), self.scale.width - width + _RIGHT_MARGIN - 1), 2, width, RULER - 5
-        )
-        painter.setBrush(ink)
-        painter.drawRoundedRect(flag, 3, 3)
-        painter.setPen(text_on(ink))
-        painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def span_between(one: int, other: int) -> range:

@@ -6,10 +6,10 @@ from tracklens_gui.actions import Action
 from tracklens_gui.contribution import Contribution
 from tracklens_gui.session import Session
 from tracklens_gui.transfer.exporting import export_labels
-from tracklens_gui.transfer.importing import import_labels, load_reference
+from tracklens_gui.transfer.importing import import_file, import_labels, is_label_file, load_reference
 from tracklens_gui.transfer.reference import GroundTruth
 
-__all__ = ["contribute", "load_reference"]
+__all__ = ["contribute", "import_file", "is_label_file", "load_reference"]
 
 
 def contribute(session: Session) -> Contribution:

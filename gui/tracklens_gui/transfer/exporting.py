@@ -9,10 +9,8 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFileDialog,
-    QHBoxLayout,
     QLineEdit,
     QListView,
-    QPushButton,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -29,6 +27,7 @@ from tracklens_gui.messages import ask, choose_folder, choose_target, open_dialo
 from tracklens_gui.session import Session
 from tracklens_gui.transfer.planning import PlanningDialog
 from tracklens_gui.transfer.track_choice import TrackChoice
+from tracklens_gui.widgets import beside, push_button
 
 
 class ExportDialog(PlanningDialog["formats.Export"]):
@@ -58,12 +57,12 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         self.images = tipped(QCheckBox("Frames as &images"), "Makes a data set that trains as it is")
         self.crops = tipped(QCheckBox("Each object's c&rops"), "The pixels of each box, under crops/")
         self.form.addRow("Boxes", self.checked_only)
-        self.form.addRow("Also write", _beside(self.images, self.crops))
+        self.form.addRow("Also write", beside(self.images, self.crops, stretch=True))
         self._add_projects()
         self.target = tipped(QLineEdit(), "A file, a folder, or a name that ends in .zip")
         self.form.addRow(
-            "To",
-            _beside(self.target, _button("&Browse…", "Choose where to write", self._browse), stretch=False),
+            "Write to",
+            beside(self.target, push_button("&Browse…", "Choose where to write", self._browse)),
         )
 
         for signal in (
@@ -75,6 +74,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
             signal.connect(self._choice_changed)
         self.target.textChanged.connect(self.replan)
         self._choice_changed()
+        self.format.setFocus()
 
     def planner(self) -> Callable[[Progress], "formats.Export"]:
         if not self.target.text().strip():
@@ -116,9 +116,10 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         self.tracks = TrackChoice(tracks.values(), self)
         view = tipped(QListView(uniformItemSizes=True), "The objects to export")
         view.setModel(self.tracks)
-        view.setIconSize(QSize(12, 12))
-        view.setMaximumHeight(8 * self.fontMetrics().lineSpacing())
-        only = _button(
+        view.setIconSize(QSize(16, 18))
+        view.setAccessibleName("Objects")
+        view.setFixedHeight(6 * 18 + 4)
+        only = push_button(
             "Selected",
             "Only the selected object",
             lambda: self.tracks.tick_only(id for id in tracks if id == selected),
@@ -127,10 +128,10 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         buttons = QWidget()
         column = QVBoxLayout(buttons)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(_button("All", "Every object", lambda: self.tracks.tick_only(tracks)))
+        column.addWidget(push_button("All", "Every object", lambda: self.tracks.tick_only(tracks)))
         column.addWidget(only)
         column.addStretch()
-        self._objects = _beside(view, buttons, stretch=False)
+        self._objects = beside(view, buttons)
         self.form.addRow("Objects", self._objects)
 
     def _add_frames(self) -> None:
@@ -138,17 +139,20 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         last = max(annotations.footage.frames or 0, int(annotations.rows["frame"].max(initial=0)) + 1) - 1
         self.first = tipped(QSpinBox(maximum=last), "The first frame")
         self.last = tipped(QSpinBox(maximum=last, value=last), "The last frame")
-        self.every = tipped(QSpinBox(minimum=1, maximum=100_000), "Take only every n-th frame")
+        self.every = tipped(
+            QSpinBox(minimum=1, maximum=100_000, prefix="1 frame in "), "Take only every n-th frame"
+        )
+        self.every.setSpecialValueText("every frame")
 
         def take_span() -> None:
             if span:
                 self.first.setValue(span[0])
                 self.last.setValue(span[-1])
 
-        selection = _button("Selection", "The frames that are selected on the timeline", take_span)
+        selection = push_button("Selection", "The frames that are selected on the timeline", take_span)
         selection.setEnabled(span is not None)
-        self._range = _beside(self.first, plain_label("to"), self.last, selection, stretch=False)
-        self.form.addRow("Frames", _beside(self._range, plain_label("every"), self.every))
+        self._range = beside(self.first, plain_label("to"), self.last, selection)
+        self.form.addRow("Frames", beside(self._range, self.every, stretch=True))
 
     def _add_projects(self) -> None:
         self._count = plain_label()
@@ -156,11 +160,13 @@ class ExportDialog(PlanningDialog["formats.Export"]):
             QSpinBox(maximum=90, suffix="% for validation", value=round(100 * ExportOptions.validation)),
             "The share of the videos that is set aside for validation",
         )
-        self.add_projects = _button(
+        self.add_projects = push_button(
             "&Add…", "Export other projects with this one, as one data set", self._ask_projects
         )
-        self._clear = _button("Clear", "Export this project alone", lambda: self._set_others({}))
-        self.form.addRow("Projects", _beside(self._count, self.add_projects, self._clear, self.validation))
+        self._clear = push_button("Clear", "Export this project alone", lambda: self._set_others({}))
+        self.form.addRow(
+            "Projects", beside(self._count, self.add_projects, self._clear, self.validation, stretch=True)
+        )
 
     def _ask_projects(self) -> None:
         chooser = QFileDialog(self, "Add projects", str(self._folder), f"Projects (*{SUFFIX})")
@@ -244,20 +250,3 @@ def export_labels(session: Session) -> None:
             open_dialog(ExportDialog(session, own))
 
     session.tasks.run(gather, show, title="Gathering the labels")
-
-
-def _button(text: str, tip: str, run: Callable[[], object]) -> QPushButton:
-    button = tipped(QPushButton(text, autoDefault=False), tip)
-    button.clicked.connect(lambda: run())
-    return button
-
-
-def _beside(*widgets: QWidget, stretch: bool = True) -> QWidget:
-    row = QWidget()
-    layout = QHBoxLayout(row)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget)
-    if stretch:
-        layout.addStretch()
-    return row

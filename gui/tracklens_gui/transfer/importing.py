@@ -11,11 +11,13 @@ from tracklens.formats.problems import MOST_LISTED, counted
 from tracklens.progress import Progress
 from tracklens.project import Annotations, OnConflict, has_box
 from tracklens.project.errors import ImportConflictError
+from tracklens.project.places import SUFFIX
 from tracklens_gui.messages import ask, choose_file, choose_folder, open_dialog, tipped
 from tracklens_gui.session import Session
 from tracklens_gui.transfer.planning import PlanningDialog
 
-_FILTERS = "Labels (*.csv *.tsv *.txt *.xml *.json *.zip *.tracklens);;All files (*)"
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xml", ".json", ".zip")
+_FILTERS = f"Labels ({' '.join(f'*{suffix}' for suffix in (*_SUFFIXES, SUFFIX))});;All files (*)"
 
 
 class ImportDialog(PlanningDialog["formats.Imported"]):
@@ -73,20 +75,24 @@ class ImportDialog(PlanningDialog["formats.Imported"]):
             add_labels(session, plan.annotations, choice)
 
 
+def is_label_file(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
 def import_labels(session: Session, *, folder: bool = False) -> None:
-    chosen = partial(_open, session, as_reference=False)
+    chosen = partial(import_file, session)
     if folder:
-        choose_folder(session.window, "Import a folder of labels", chosen, _near(session))
+        choose_folder(session.window, "Import a folder of labels", chosen, session.output_folder)
     else:
-        choose_file(session.window, "Import labels", chosen, _near(session), _FILTERS)
+        choose_file(session.window, "Import labels", chosen, session.output_folder, _FILTERS)
 
 
 def load_reference(session: Session) -> None:
     choose_file(
         session.window,
         "Load ground truth",
-        partial(_open, session, as_reference=True),
-        _near(session),
+        partial(import_file, session, as_reference=True),
+        session.output_folder,
         _FILTERS,
     )
 
@@ -125,14 +131,9 @@ def contents(annotations: Annotations) -> str:
     return f"{counted(boxes, 'box')} of {counted(len(annotations.tracks), 'object')}"
 
 
-def _open(session: Session, path: Path, *, as_reference: bool) -> None:
+def import_file(session: Session, path: Path, *, as_reference: bool = False) -> None:
     def show(titles: dict[str, str]) -> None:
         if session.editable:
             open_dialog(ImportDialog(session, path, titles, as_reference=as_reference))
 
     session.tasks.run(lambda _: formats.format_titles(), show)  # The first call loads the formats' modules.
-
-
-def _near(session: Session) -> Path | None:
-    path = session.require_project().path
-    return path.parent if path else None

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QPlainTextEdit, QVBoxLayout
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
 from tracklens_gui.messages import plain_label, tipped
 from tracklens_gui.session import Session
 from tracklens_gui.tasks import Task
+from tracklens_gui.widgets import dialog_buttons
 
 Plan = TypeVar("Plan")
 
@@ -18,30 +19,38 @@ _SETTLE_MS = 150
 
 
 class PlanningDialog(QDialog, Generic[Plan]):
-    """Its button works only while there is a plan for the choices as they stand."""
+    """Its button carries out the plan for the choices as they stand, and only once its notes were shown."""
 
     def __init__(self, session: Session, title: str, verb: str) -> None:
         super().__init__(session.window)
         self.session = session
         self.plan: Plan | None = None
         self.setWindowTitle(title)
-        self.setMinimumWidth(600)
+        self.setMinimumWidth(620)
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.form.setVerticalSpacing(8)
+        self.form.setHorizontalSpacing(12)
         self.headline = plain_label()
+        bold = self.headline.font()
+        bold.setBold(True)
+        self.headline.setFont(bold)
         self.notes = tipped(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What you should know first")
-        self.notes.setMaximumHeight(9 * self.fontMetrics().lineSpacing())
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.go = tipped(buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole), title)
-        buttons.accepted.connect(self.confirm)
-        buttons.rejected.connect(self.reject)
+        self.notes.setAccessibleName("Notes")
+        self.notes.setFrameShape(QFrame.Shape.NoFrame)
+        self.notes.viewport().setAutoFillBackground(False)
+        self.notes.document().setDocumentMargin(0)
+        self.notes.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 4)
+        buttons, self.go = dialog_buttons(self, verb, title)
+        buttons.accepted.connect(self._go)
         layout = QVBoxLayout(self)
-        layout.addLayout(self.form)
+        layout.addLayout(self.form, 1)
+        layout.addSpacing(8)
         layout.addWidget(self.headline)
-        layout.addWidget(self.notes, 1)
+        layout.addWidget(self.notes)
         layout.addWidget(buttons)
-        self.go.setDefault(True)  # Only once it is in the dialog does that learn of it.
 
+        self._is_awaited = False
         self._task: Task | None = None
         self._soon = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._soon.timeout.connect(self._start)
@@ -67,14 +76,26 @@ class PlanningDialog(QDialog, Generic[Plan]):
 
     def replan(self) -> None:
         self._stop()
-        self.show_plan(None, "Checking…", [])
+        self.plan, self._is_awaited = None, False
+        self.go.setEnabled(True)
+        self.headline.setText("Checking…")
         self._soon.start()
 
     def show_plan(self, plan: Plan | None, headline: str, notes: list[str]) -> None:
         self.plan = plan
         self.go.setEnabled(plan is not None)
         self.headline.setText(headline)
-        self.notes.setPlainText("\n".join(notes))
+        text, awaited, self._is_awaited = "\n".join(notes), self._is_awaited, False
+        if text != self.notes.toPlainText():
+            self.notes.setPlainText(text)
+        elif awaited and plan is not None:
+            self.confirm()
+
+    def _go(self) -> None:
+        """Enter often follows a typed name sooner than its plan does."""
+        self._is_awaited = self.plan is None
+        if not self._is_awaited:
+            self.confirm()
 
     def _start(self) -> None:
         try:

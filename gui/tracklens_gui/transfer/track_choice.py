@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
 from tracklens.project import Track
+from tracklens_gui.icons import swatch
 from tracklens_gui.session import track_colour, track_title
-
-Index = QModelIndex | QPersistentModelIndex
+from tracklens_gui.widgets import ROOT, Index
 
 
 class TrackChoice(QAbstractListModel):
@@ -25,10 +25,11 @@ class TrackChoice(QAbstractListModel):
 
     def tick_only(self, ids: Iterable[int]) -> None:
         self.ticked = set(ids)
-        self.dataChanged.emit(self.index(0), self.index(len(self._tracks) - 1))
+        if self._tracks:
+            self.dataChanged.emit(self.index(0), self.index(len(self._tracks) - 1))
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return 0 if parent is not None and parent.isValid() else len(self._tracks)
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self._tracks)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
@@ -39,7 +40,7 @@ class TrackChoice(QAbstractListModel):
             case Qt.ItemDataRole.DisplayRole:
                 return track_title(track)
             case Qt.ItemDataRole.DecorationRole:
-                return track_colour(track)
+                return swatch(track_colour(track).name())
             case Qt.ItemDataRole.CheckStateRole:
                 return Qt.CheckState.Checked if track.id in self.ticked else Qt.CheckState.Unchecked
         return None

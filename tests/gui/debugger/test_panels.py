@@ -50,7 +50,7 @@ def test_scrubbing_back_shows_that_frames_internals_over_that_frames_picture(tra
         "scripted · frame 10": "",
         "part 0": "0.70",
         "part 1 occluded": "0.25",
-        "selected above": "0.30",
+        "threshold": "0.30",
     }
     assert frame_number(parts.feed.snapshot.request.image) == OCCLUDED.start
     assert "part 1" in readings(dock("parts", 3))

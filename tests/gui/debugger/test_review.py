@@ -37,7 +37,7 @@ def test_enter_accepts_the_span_and_the_progress_is_saved(window, tracked, dock,
     path = tracked.video.path
     window.documents.close()
     window.documents.open(path)
-    assert dock("review").summary.text() == "Nothing is in doubt. 6 of 30 frames checked."
+    assert dock("review").summary.text() == "6 of 30 frames checked"
 
 
 def test_keys_pressed_in_a_rush_with_the_dock_closed_all_take_effect(window, tracked, settle):
@@ -61,17 +61,17 @@ def test_enter_away_from_the_span_accepts_nothing(window, tracked, settle):
 
 def test_the_contact_sheet_shows_each_frames_crop_and_a_click_goes_there(tracked, dock, settle):
     contact = dock("contact_sheet")
-    assert sorted(contact.crops) == [(frame, BOX) for frame in range(30)]
+    assert sorted(contact.tiles.crops) == [(frame, BOX) for frame in range(30)]
     QTest.mouseClick(
         contact.grid.viewport(), LEFT, NO_KEYS, contact.grid.visualRect(contact.items.index(7, 0)).center()
     )
     settle()
     assert frame_number(tracked.image) == 7
-    untouched = contact.crops[3, BOX]
+    untouched = contact.tiles.crops[3, BOX]
     tracked.project.set_box(1, 7, BOX.moved(5, 0))
     settle()
-    assert (7, BOX.moved(5, 0)) in contact.crops
-    assert contact.crops[3, BOX] is untouched
+    assert (7, BOX.moved(5, 0)) in contact.tiles.crops
+    assert contact.tiles.crops[3, BOX] is untouched
 
 
 def test_the_contact_sheet_holds_one_sheet_and_turns_with_the_playhead(
@@ -79,10 +79,10 @@ def test_the_contact_sheet_holds_one_sheet_and_turns_with_the_playhead(
 ):
     monkeypatch.setattr(sheet, "SHEET_FRAMES", 8)
     contact = dock("contact_sheet", 18)
-    assert sorted(frame for frame, _ in contact.crops) == list(range(16, 24))
+    assert sorted(frame for frame, _ in contact.tiles.crops) == list(range(16, 24))
     contact.stride.setValue(5)
     settle()
-    assert sorted(frame for frame, _ in contact.crops) == list(range(0, 30, 5))
+    assert sorted(frame for frame, _ in contact.tiles.crops) == list(range(0, 30, 5))
     window.documents.open(numbered_clip(tmp_path / "other.mp4"))
     settle()
-    assert not contact.crops
+    assert not contact.tiles.crops

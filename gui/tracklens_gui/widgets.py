@@ -1,0 +1,66 @@
+"""Small controls that the docks and dialogs share."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QDialogButtonBox, QHBoxLayout, QPushButton, QWidget
+
+from tracklens_gui.messages import W, explaining, tipped
+from tracklens_gui.theme import colours
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+
+def push_button(text: str, tip: str, run: Callable[[], object]) -> QPushButton:
+    """A click leaves the keyboard where it is, or the next Space would press the button again."""
+    button = tipped(QPushButton(text, autoDefault=False), tip)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.clicked.connect(lambda: explaining(button, run)())
+    return button
+
+
+def dialog_buttons(dialog: QDialog, verb: str, tip: str) -> tuple[QDialogButtonBox, QPushButton]:
+    """Cancel, and the default button, which is for the caller to connect."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
+    buttons.rejected.connect(dialog.reject)
+    go = tipped(buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole), tip)
+    go.setDefault(True)
+    return buttons, go
+
+
+def beside(*widgets: QWidget, stretch: bool = False) -> QWidget:
+    """The widgets in a row. With `stretch`, the spare room goes after them."""
+    row = QWidget()
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    if stretch:
+        layout.addStretch()
+    return row
+
+
+def without_wheel(field: W) -> W:
+    """Scrolling through a form must not change the values that pass under the mouse."""
+    field.setFocusPolicy(Qt.FocusPolicy(field.focusPolicy() & Qt.FocusPolicy.StrongFocus))
+    field.installEventFilter(_NoWheel(field))
+    return field
+
+
+def paint_if_empty(view: QAbstractItemView, text: str) -> None:
+    """Call it from `paintEvent`, to say why a list has no rows."""
+    if not view.model().rowCount():
+        with QPainter(view.viewport()) as painter:
+            painter.setPen(QColor(colours().muted))
+            area = view.viewport().rect().adjusted(10, 0, -10, 0)
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+
+class _NoWheel(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
