@@ -6,16 +6,13 @@ Times are processor seconds. The comparison needs tests/readers/requirements.txt
 import json
 import os
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import parser, report
+from timing import Cost, measure, parser, report, run_python
 
 from tracklens import ExportOptions, Source, read_annotations, write_annotations
 from tracklens.formats import format_spec, format_titles
@@ -34,14 +31,12 @@ DATUMARO = {
 }
 # The whole command, start-up included. It is given the frame size in place of a video of that length.
 CONVERT = """
-import resource, sys, time
+import sys
 import tracklens
 from tracklens.project import Footage
 source, target, format = sys.argv[1:]
 labels = tracklens.read_annotations(source, format, Footage(width=1920, height=1080, fps=30.0)).annotations
 tracklens.write_annotations(labels, target, format)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(time.process_time(), peak / 2 ** (20 if sys.platform == "darwin" else 10))
 """
 
 
@@ -60,25 +55,12 @@ def labels(boxes: int, objects: int, size: tuple[int, int] = (1920, 1080)) -> An
     return Annotations.build(np.repeat(np.arange(1, objects + 1), frames), rows, tracks, footage=footage)
 
 
-def make_file(path: Path, format: str, boxes: int, objects: int) -> None:
-    write_annotations(labels(boxes, objects), path, format)
-
-
-def convert(folder: Path, format: str, boxes: int) -> tuple[float, float]:
-    """The seconds and peak MB of a new process that reads a file and writes it again."""
+def convert(folder: Path, format: str, boxes: int) -> Cost:
+    """Of a new process that reads a file and writes it again."""
     spec = format_spec(format)
     source, target = (folder / f"{name}{spec.suffix or '.txt'}" for name in ("in", "out"))
-    # Made elsewhere, because a new process starts with its parent's peak memory as its own.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(make_file, source, format, boxes, 1 if spec.one_object else 50).result()
-    seconds, peak = subprocess.check_output([sys.executable, "-c", CONVERT, source, target, format]).split()
-    return float(seconds), float(peak)
-
-
-def processor_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+    write_annotations(labels(boxes, 1 if spec.one_object else 50), source, format)
+    return run_python(CONVERT, source, target, format)
 
 
 def compare(folder: Path, format: str, boxes: int) -> None:
@@ -103,7 +85,7 @@ def compare(folder: Path, format: str, boxes: int) -> None:
         "export": partial(write_annotations, ours, folder / f"ours-{format}", format),
     }
     for name, each in work.items():
-        ratio = theirs[name] / processor_seconds(each)
+        ratio = theirs[name] / measure(each).cpu
         report(
             f"{format}: {name} of {boxes:,} boxes, against datumaro", ratio, "x as fast", target="2 or more"
         )
@@ -117,15 +99,11 @@ def main() -> None:
     boxes, chosen = (20_000, ["csv", "cvat"]) if args.quick else (args.boxes, args.only)
     with tempfile.TemporaryDirectory() as folder:
         for format in filter(chosen.__contains__, SINGLE_FILES):
-            (small, small_peak), (large, peak) = (
-                convert(Path(folder), format, count) for count in (boxes // 10, boxes)
-            )
-            report(f"{format}: read and write {boxes:,} boxes", large, "s", target="15 s a million")
-            report(f"{format}: time, against a tenth of the boxes", large / small, "x", target="10 or less")
-            report(f"{format}: peak memory", peak, "MB")
-            report(
-                f"{format}: memory, against a tenth of the boxes", peak / small_peak, "x", target="10 or less"
-            )
+            small, large = (convert(Path(folder), format, count) for count in (boxes // 10, boxes))
+            report(f"{format}: read and write {boxes:,} boxes", large.cpu, "s", target="15 s a million")
+            report(f"{format}: peak memory", large.peak, "MB")
+            for name, growth in (("time", large.cpu / small.cpu), ("memory", large.peak / small.peak)):
+                report(f"{format}: {name}, against a tenth of the boxes", growth, "x", target="10 or less")
         if not READERS.exists():
             print("datumaro is not installed in .venv-readers, so there is no comparison.")
             return

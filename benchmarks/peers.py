@@ -19,6 +19,8 @@ class Pass(NamedTuple):
     """One for each frame from the first, in pixels from 0. Where CSRT fails, its last box stays."""
     fps: float
     """Of the tracker alone."""
+    cpu: float
+    """Its CPU seconds for a frame."""
 
 
 def csrt(python: Path, source: Path, box: Sequence[float], frames: int | None = None, first: int = 0) -> Pass:
@@ -54,13 +56,13 @@ def _run_csrt(video: str, box: list[float], first: int, frames: int | None) -> P
     size = max(box[0] + box[2] - left, 4), max(box[1] + box[3] - top, 4)
     tracker = cv2.TrackerCSRT_create()  # type: ignore[attr-defined]
     tracker.init(picture, [round(side) for side in (left, top, *size)])
-    boxes, spent = [box], 0.0
+    boxes, spent, cpu = [box], 0.0, 0.0
     while len(boxes) != frames and (picture := capture.read()[1]) is not None:
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), cpu - time.process_time()
         found, seen = tracker.update(picture)
-        spent += time.perf_counter() - start
+        spent, cpu = spent + time.perf_counter() - start, cpu + time.process_time()
         boxes.append(list(seen) if found else boxes[-1])
-    return Pass(boxes, (len(boxes) - 1) / spent if spent else 0.0)
+    return Pass(boxes, (len(boxes) - 1) / spent if spent else 0.0, cpu / max(len(boxes) - 1, 1))
 
 
 if __name__ == "__main__":

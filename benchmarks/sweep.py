@@ -1,41 +1,51 @@
-"""The speed sweep: runs every benchmark script in turn, each in a process of its own."""
+"""The speed sweep: every feature through Python, the command line and the window, beside its floor.
 
+It prints Markdown. From a base of 320 x 240, 100 frames and one object, one thing changes at a time.
+"""
+
+import os
 import platform
-import subprocess
 import sys
 import time
-from pathlib import Path
+import traceback
 
+import still
+from sweep_parts import PARTS, Plan
 from timing import parser
 
 from tracklens.labelling.executor import usable_cores
 
-NOT_BENCHMARKS = {"accuracy_speed", "peers", "sweep"}
-
-
-def scripts() -> dict[str, Path]:
-    files = sorted(Path(__file__).parent.glob("*.py"))
-    runnable = (file for file in files if '__name__ == "__main__"' in file.read_text(encoding="utf-8"))
-    return {file.stem: file for file in runnable if file.stem not in NOT_BENCHMARKS}
-
 
 def main() -> None:
-    known, options = scripts(), parser(__doc__)
-    options.add_argument("--only", nargs="+", choices=known, default=list(known))
+    options = parser(__doc__)
+    options.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="these parts")
+    options.add_argument(
+        "--tracker", help="this one alone, also in the cases that are left out since they take many minutes"
+    )
+    options.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     args = options.parse_args()
-    shared = ["--data", args.data, *(["--quick"] * args.quick), *(["--csrt", args.csrt] if args.csrt else [])]
-    print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}")
-    if not args.csrt:
-        print("Without --csrt, the comparisons with CSRT are left out.")
-    failed = []
-    for name in args.only:
-        print(f"\n## {name}", flush=True)
-        start = time.perf_counter()
-        if subprocess.run([sys.executable, known[name], *shared], check=False).returncode:
-            failed.append(name)
-        print(f"({time.perf_counter() - start:.0f} s)")
-    if failed:
-        raise SystemExit(f"\nThese did not finish: {', '.join(failed)}.")
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    clock = "CPU time" if args.cpu else "wall-clock time"
+    print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}; {clock}.")
+    if args.quick:
+        print("One tiny clip stands in for all, so these figures only show that the sweep runs.")
+    tracker = args.tracker or (still.STILL.name if args.quick else None)
+    plan = Plan(quick=args.quick, cpu=args.cpu, csrt=args.csrt, tracker=tracker)
+    with still.registered():
+        if failed := [name for name in args.only if not run(name, plan)]:
+            raise SystemExit(f"These parts did not finish: {', '.join(failed)}.")
+
+
+def run(part: str, plan: Plan) -> bool:
+    start = time.perf_counter()
+    try:
+        PARTS[part](plan)
+    except Exception:
+        traceback.print_exc()
+        return False
+    print(f"[{part}: {time.perf_counter() - start:.0f} s]", file=sys.stderr)
+    return True
 
 
 if __name__ == "__main__":

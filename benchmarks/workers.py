@@ -1,14 +1,12 @@
 """The throughput of `tracklens batch` with two workers, against one single-threaded worker."""
 
 import os
-import subprocess
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
-from footage import clip, first_boxes
-from timing import COMMAND, parser, report, seconds
-
-SIZE = (640, 360)
+from clips import Clip
+from timing import parser, report, run_tracklens
 
 
 def main() -> None:
@@ -16,23 +14,17 @@ def main() -> None:
     options.add_argument("--tracker", default="parts")
     args = options.parse_args()
     videos, frames = (2, 100) if args.quick else (8, 2000)
-    footage, box = clip(SIZE, frames).read_bytes(), ",".join(map(str, *first_boxes(SIZE)))
-    with tempfile.TemporaryDirectory() as folder:
+    clip, os.environ["OMP_NUM_THREADS"] = Clip(640, 360, frames), "1"
+    footage, box = clip.video.read_bytes(), ",".join(map(str, clip.box()))
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for number in range(videos):
-            Path(folder, f"{number}.mp4").write_bytes(footage)
+            Path(f"{number}.mp4").write_bytes(footage)
 
         def batch(workers: int, count: int) -> float:
             rows = "".join(f"{number}.mp4,0,{box}\n" for number in range(count))
-            Path(folder, "manifest.csv").write_text("video,frame,x,y,w,h\n" + rows)
-            arguments = (
-                f"batch manifest.csv --out {workers}-{count} --workers {workers} --tracker {args.tracker}"
-            )
-            command, environment = [*COMMAND, *arguments.split()], {**os.environ, "OMP_NUM_THREADS": "1"}
-            return seconds(
-                lambda: subprocess.run(
-                    command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL
-                )
-            )
+            Path("manifest.csv").write_text("video,frame,x,y,w,h\n" + rows)
+            chosen = ("--workers", workers, "--tracker", args.tracker)
+            return run_tracklens("batch", "manifest.csv", "--out", f"{workers}-{count}", *chosen).wall
 
         batch(1, 1)  # First-use work is not to be timed.
         one, two = batch(1, videos), batch(2, videos)
