@@ -69,13 +69,12 @@ def format_numbers(values: NDArray[Any], decimals: int = DECIMALS, missing: str 
     return _printed(values, decimals).replace("null", missing).split(",")[:-1] if len(values) else []
 
 
-def format_rows(values: NDArray[Any], separator: str, decimals: int = DECIMALS) -> list[str]:
-    """A line for each row of a table of numbers."""
+def format_rows(values: NDArray[Any]) -> list[str]:
+    """A comma-separated line for each row of a table of numbers."""
     if not len(values):
         return []
-    text = np.frombuffer(bytearray(_printed(values.ravel(), decimals), "ascii"), np.uint8)
-    ends = np.flatnonzero(text == ord(",")).reshape(values.shape)
-    text[ends[:, :-1]], text[ends[:, -1]] = ord(separator), ord("\n")
+    text = np.frombuffer(bytearray(_printed(values.ravel(), DECIMALS), "ascii"), np.uint8)
+    text[np.flatnonzero(text == ord(",")).reshape(values.shape)[:, -1]] = ord("\n")
     return text.tobytes().decode().splitlines(keepends=True)
 
 

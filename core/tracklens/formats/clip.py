@@ -45,6 +45,7 @@ class Clip:
     subset: str = "train"
     alone: bool = True
     """Whether it is the export's only video."""
+    with_images: bool = False
     renumbered: bool = False
     """Whether `frames` become a sequence of their own, counted afresh."""
     progress: Progress = silent

@@ -16,7 +16,7 @@ from tracklens.project import Annotations, Value, Visibility
 from .attributes import PREFIX, SparseColumns, escaped
 from .cells import format_numbers, parse_number
 from .clip import Clip
-from .inputs import File, of_kind, read_bytes, some
+from .inputs import File, check_rows, of_kind, read_bytes, some
 from .json_files import JsonFile, to_json
 from .problems import FormatError, Locate, Place
 from .reading import Found, Reading, class_labels
@@ -68,6 +68,7 @@ def read(reading: Reading) -> Annotations:
         raise FormatError("Found no COCO JSON file there.")
     sources = [JsonFile(file) for file in files]
     documents = [source.decode(_Document) for source in sources]
+    check_rows(files[0], sum(len(document.images) for document in documents))
     categories = {each.id: each.name for document in documents for each in document.categories}
     if any(categories[each.id] != each.name for document in documents for each in document.categories):
         raise FormatError(f"These files number their categories differently: {some(files)}. Name one.")

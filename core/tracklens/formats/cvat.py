@@ -17,13 +17,13 @@ from .attributes import Column, SparseColumns, typed, value_text
 from .cells import TEXT, format_numbers, parse_number, parse_numbers, whole
 from .clip import Clip
 from .cvat_meta import frame_step, meta_text, read_meta
-from .inputs import File, check_rows, of_kind, the_one
+from .inputs import File, check_rows, of_kind, read_bytes, the_one
 from .keyframes import Exits, fill_between, upright_bounds
 from .problems import FormatError, counted, on_lines
 from .reading import Found, Reading, from_corners
 from .spec import Format, Holds, Layout, Text, pictures
 from .stills import NO_SUCH_IMAGE, frames_of
-from .xml_files import Tree, escape, feed, has_root, new_parser
+from .xml_files import MOST_ELEMENTS, Tree, escape, feed, has_root, new_parser
 
 _DEFAULTS = {
     "frame": "",
@@ -56,16 +56,22 @@ class _Boxes:
         self.attributes = SparseColumns()
         self._cells: list[str] = []
         self._in_box = False
+        self._strangers = 0
         self._name, self._text = "", list[str]()
         self._parser = new_parser()
         self._parser.StartElementHandler = self._start
 
+        check_rows(file, read_bytes(file).count(b"<box"))
         blocks = []
         for done, total in feed(self._parser, file):
             reading.progress("Reading", done, total)
             blocks.append(parse_numbers(np.array(self._cells, TEXT)))
             self._cells.clear()
             check_rows(file, len(self.lines) + len(self.starts))
+            if self._strangers > MOST_ELEMENTS:
+                raise FormatError(
+                    f"{file} has more than {MOST_ELEMENTS:,} elements that CVAT does not write."
+                )
         self.numbers = np.concatenate(blocks).reshape(-1, len(_DEFAULTS))
 
     def _start(self, tag: str, fields: dict[str, str]) -> None:
@@ -98,6 +104,8 @@ class _Boxes:
                 self.meta.start(tag, fields)
             elif tag in _OTHER_SHAPES:
                 self.reading.problems.add(self.file, self._parser.CurrentLineNumber, f"<{tag}> is not a box")
+            else:
+                self._strangers += 1
 
     def _end_attribute(self, tag: str) -> None:
         self._parser.CharacterDataHandler = self._parser.EndElementHandler = None

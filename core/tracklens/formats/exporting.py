@@ -1,7 +1,7 @@
 """An export: planned first, so that the user can be told what it cannot hold, and then written."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from tracklens.project import Annotations
 from .clip import Clip
 from .images import write_images
 from .importing import Imported, describe_video
+from .inputs import MOST_VALUES
 from .mp4 import write_drawn_video
 from .options import ExportOptions
 from .problems import FormatError, counted
@@ -56,7 +57,7 @@ class Export:
             clips = split_by_track(clips) or clips
         as_data_set = renumber or numbering is Frames.NAMED
         clips = narrow(clips, self.notes, checked_only=self.options.checked_only, as_data_set=as_data_set)
-        self._clips = [replace(clip, renumbered=renumber) for clip in clips]
+        self._clips = [replace(clip, with_images=self.options.images, renumbered=renumber) for clip in clips]
         if renumber and any(len(clip.frames) <= clip.frames.max(initial=-1) for clip in clips):
             self.notes.append("The images form a sequence without gaps, so the frames are numbered afresh.")
         if self._spec:
@@ -76,7 +77,7 @@ class Export:
                 write_drawn_video(self._clips[0], self.target)
             elif self._one_file and self._spec.text:
                 with replacing(self.target) as draft, draft.open("wb") as file:
-                    file.writelines(_encoded(self._spec.text(self._clips[0])))
+                    file.writelines(map(str.encode, self._spec.text(self._clips[0])))
             else:
                 self._write_folder(self._spec, progress)
         except OSError as error:
@@ -87,10 +88,10 @@ class Export:
         wanted: dict[Clip, list[Picture]] = {clip: [] for clip in self._clips}
         with staging(self.target, record, progress) as stage:
             for entry in spec.layout(self._clips):
-                if not isinstance(entry, Picture):
-                    stage.add(entry.path, _encoded(entry.chunks))
-                elif self.options.images:
+                if isinstance(entry, Picture):
                     wanted[entry.clip].append(entry)
+                else:
+                    stage.add(entry.path, map(str.encode, entry.chunks))
             for clip, pictures in wanted.items():
                 if pictures or self.options.crops:
                     write_images(stage, clip, pictures, crops=self.options.crops)
@@ -146,6 +147,13 @@ class Export:
                 f"One {spec.title} file holds one object, and there are {counted(len(tracks), 'track')}. "
                 "Choose one (--track), or export to a folder."
             )
+        if spec.one_object:
+            lines = sum(len(clip.annotations.tracks) * len(clip.sequence) for clip in self._clips)
+            if lines > MOST_VALUES:
+                raise FormatError(
+                    f"{spec.title} has a line for each object on each frame, which makes {lines:,}; the "
+                    f"limit is {MOST_VALUES:,}. Choose fewer tracks (--track), or a format such as mot."
+                )
         if self._one_file and spec.beside:
             self.notes += losses(self._clips, f"A single {spec.title} file", spec.holds & ~spec.beside)
         else:
@@ -179,7 +187,3 @@ def write_annotations(
     export = Export([Imported(annotations, None if video is None else Path(video))], target, format, options)
     export.run(progress)
     return export.notes
-
-
-def _encoded(chunks: Iterable[str]) -> Iterable[bytes]:
-    return (chunk.encode() for chunk in chunks)

@@ -16,6 +16,7 @@ from natsort import natsorted
 from .problems import FormatError
 
 MOST_BYTES = 2**30
+MOST_LINE = 2**22
 MOST_ROWS = 10_000_000
 MOST_CLASSES = 100_000
 MOST_COLUMNS = 1000
@@ -75,6 +76,9 @@ def read_row_text(file: File) -> str:
     """The text of a file that has a row on each line."""
     text = read_text(file)
     check_rows(file, count_lines(text))
+    for start in range(0, len(text) - MOST_LINE, MOST_LINE):
+        if all(text.find(ending, start, start + MOST_LINE + 1) < 0 for ending in "\n\r"):
+            raise FormatError(f"{file} has a line of more than {MOST_LINE:,} characters.")
     return text
 
 

@@ -212,6 +212,13 @@ def layout(clips: list[Clip]) -> Layout:
         yield from pictures(clip, "images/")
 
 
+def remarks(clips: list[Clip]) -> Iterator[str]:
+    for clip in clips:
+        times = np.array(clip.footage.times)
+        if (np.abs(times * (clip.footage.fps or 0) - np.arange(len(times))) > 0.5).any():
+            yield f"Label Studio finds frames by a constant rate, which {clip.name} lacks. Boxes may slip."
+
+
 LABEL_STUDIO = Format(
     name="label-studio",
     title="Label Studio",
@@ -224,4 +231,5 @@ LABEL_STUDIO = Format(
     fits=lambda files: bool(_candidates(files)),
     layout=layout,
     text=lambda clip: _tasks([clip]),
+    remarks=remarks,
 )

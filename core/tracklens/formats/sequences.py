@@ -160,7 +160,7 @@ def box_lines(
     for start in range(0, len(rows), ROWS_AT_ONCE):
         clip.progress("Writing boxes", start, len(rows))
         block = rows[start : start + ROWS_AT_ONCE]
-        lines = format_rows(block["box"] + (origin, origin, 0, 0), ",")
+        lines = format_rows(block["box"] + (origin, origin, 0, 0))
         for index in np.flatnonzero(~has_box(block)).tolist():
             lines[index] = f"{outside if block['visibility'][index] == Visibility.OUTSIDE else unknown}\n"
         yield "".join(lines)

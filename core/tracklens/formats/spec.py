@@ -41,7 +41,7 @@ class Text(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """A frame's image, which is written only if the user asks for images."""
+    """A frame's image."""
 
     path: str
     clip: Clip
@@ -86,11 +86,12 @@ class Format:
 
 
 def pictures(clip: Clip, folder: str) -> Layout:
-    """The exported frames under their own names."""
-    return (Picture(folder + clip.image_name(frame), clip, frame) for frame in clip.frames.tolist())
+    """The exported frames under their own names, if images are wanted."""
+    frames = clip.frames.tolist() if clip.with_images else []
+    return (Picture(folder + clip.image_name(frame), clip, frame) for frame in frames)
 
 
 def numbered_pictures(clip: Clip, folder: str, digits: int) -> Layout:
-    """The exported frames as JPEG files that count from 1."""
-    frames = enumerate(clip.frames.tolist(), 1)
+    """The exported frames as JPEG files that count from 1, if images are wanted."""
+    frames = enumerate(clip.frames.tolist() if clip.with_images else [], 1)
     return (Picture(f"{folder}{number:0{digits}}.jpg", clip, frame) for number, frame in frames)

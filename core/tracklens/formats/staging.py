@@ -5,7 +5,6 @@ repeated export replaces its own files, drops those that it no longer has, and t
 """
 
 import os
-import re
 import shutil
 import uuid
 import zipfile
@@ -174,4 +173,5 @@ def _checksum(path: Path) -> int | None:
 
 def _stays_inside(name: str) -> bool:
     """Whether a relative path has no root, drive or "..", with either kind of slash."""
-    return re.search(r"\A[/\\]|\A.:|(\A|[/\\])\.\.([/\\]|\Z)|\x00", name) is None
+    parts = name.replace("\\", "/").split("/")
+    return bool(parts[0]) and name[1:2] != ":" and ".." not in parts and "\0" not in name

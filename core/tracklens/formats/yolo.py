@@ -4,6 +4,7 @@ A row is the class from 0, then the box's centre and size as fractions of the im
 """
 
 from collections.abc import Iterator
+from operator import add
 
 import numpy as np
 import yaml
@@ -13,7 +14,7 @@ from PIL import ExifTags, Image
 from tracklens.project import Annotations, Rows
 from tracklens.video import IMAGE_SUFFIXES
 
-from .cells import TEXT, format_rows, parse_numbers, whole
+from .cells import TEXT, parse_numbers, whole
 from .clip import Block, Clip, class_names, with_suffix
 from .grid import number_rows, parse_rows, split_row
 from .inputs import ZIP_ERRORS, File, called, check_rows, of_kind, read_names, read_text, size_of
@@ -155,19 +156,29 @@ def layout(clips: list[Clip]) -> Layout:
 
 
 def _labels(clip: Clip) -> Layout:
-    classes = clip.by_track(lambda track: clip.class_ids[track.label]).astype(np.float64)
+    classes = clip.by_track(lambda track: str(clip.class_ids[track.label]))
 
     def lines(block: Block) -> list[str]:
         low, high = _clipped(clip, block.rows)
-        texts = format_rows(
-            np.column_stack([classes[block.picks], (low + high) / 2, high - low]), " ", _DECIMALS
-        )
+        numbers = _fractions(np.hstack([(low + high) / 2, high - low]))
+        texts = list(map(add, classes[block.picks].tolist(), numbers))
         for index in np.flatnonzero((high - low < 10**-_DECIMALS).any(axis=1)):
             texts[index] = ""
         return texts
 
     for frame, text in clip.per_frame(lines):
         yield Text(f"labels/{clip.subset}/{with_suffix(clip.image_name(frame), '.txt')}", [text])
+
+
+def _fractions(values: NDArray[np.float64]) -> list[str]:
+    """Rows of four numbers from 0 to 1, as lines of one width. Printing each takes several times as long."""
+    rest = np.rint(values * 10**_DECIMALS).astype(np.uint32)
+    zeros = f" {0:.{_DECIMALS}f}"
+    text = np.tile(np.frombuffer(f"{zeros * 4}\n".encode(), np.uint8), (len(values), 1))
+    for place in (*range(len(zeros) - 1, 2, -1), 1):
+        rest, digits = np.divmod(rest, 10)
+        text[:, place : -1 : len(zeros)] += digits.astype(np.uint8)
+    return text.tobytes().decode().splitlines(keepends=True)
 
 
 def _clipped(clip: Clip, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -179,9 +190,10 @@ def _clipped(clip: Clip, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.fl
 def remarks(clips: list[Clip]) -> Iterator[str]:
     cut = 0
     for clip in clips:
-        rows = clip.annotations.rows.take(clip.boxed)
-        low, high = _clipped(clip, rows)
-        cut += int(((high - low) * clip.sizes(rows["frame"]) < rows["box"][:, 2:] - 0.01).any(axis=1).sum())
+        rows = clip.annotations.rows
+        corner, size = rows["box"][:, :2], rows["box"][:, 2:]
+        beyond = (corner < -0.01) | (corner + size > clip.sizes(rows["frame"]) + 0.01)
+        cut += np.count_nonzero((beyond[:, 0] | beyond[:, 1])[clip.boxed])
     if cut:
         yield f"YOLO holds nothing beyond the frame's edge, so {counted(cut, 'box')} will be cut there."
     if all(clip.subset == "train" for clip in clips):

@@ -9,6 +9,7 @@ import sqlite3
 import zipfile
 
 import pytest
+from msgspec.structs import replace
 
 from support.annotations import FOOTAGE, boxes_of, two_tracks
 from support.clips import numbered_clip, numbered_frame, write_images
@@ -99,6 +100,26 @@ def test_a_small_file_that_implies_a_huge_table_is_refused(tmp_path):
         read_annotations(tmp_path / "wide.csv")
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "repeated", "complaint"),
+    [
+        ("a.csv", "frame,x,y,w,h\n", "1,1,1,1,", "a line of more than"),
+        ("a.xml", "<annotations>", "<a>", "elements that CVAT does not write"),
+    ],
+)
+def test_endless_lines_and_nesting_are_refused(tmp_path, name, start, repeated, complaint):
+    (tmp_path / name).write_text(start + repeated * 1_100_000)
+    with pytest.raises(TracklensError, match=complaint):
+        read_annotations(tmp_path / name)
+
+
+def test_a_few_boxes_that_imply_gigabytes_of_lines_are_refused(tmp_path):
+    rows = "".join(f"999999,{track},1,1,5,5\n" for track in range(200))
+    (tmp_path / "a.csv").write_text(f"frame,track,x,y,w,h\n{rows}")
+    with pytest.raises(TracklensError, match="makes 200,000,000"):
+        convert(tmp_path / "a.csv", tmp_path / "set", format="lasot")
+
+
 @pytest.mark.parametrize(("height", "size"), [('"96"', (160, 96)), ("?", (None, None))])
 def test_half_a_frame_size_is_none(tmp_path, height, size):
     write_annotations(two_tracks(), tmp_path / "set", "mot")
@@ -168,6 +189,13 @@ def test_an_image_of_another_size_is_not_copied_into_a_data_set(tmp_path):
             options=ExportOptions(images=True),
         )
     assert not (tmp_path / "set").exists()
+
+
+@pytest.mark.parametrize(("time", "warns"), [(0.08, False), (0.3, True)])
+def test_label_studio_is_said_to_need_a_constant_rate(tmp_path, time, warns):
+    footage = replace(FOOTAGE, times=(0, 0.04, time))
+    notes = write_annotations(two_tracks(footage), tmp_path / "a.json", "label-studio")
+    assert any("constant rate" in note for note in notes) is warns
 
 
 def test_mot_says_when_its_list_of_labels_changes_one(tmp_path):
