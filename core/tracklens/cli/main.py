@@ -26,6 +26,8 @@ COMMANDS = {
 }
 _INTERRUPTED = 130
 _NO_DOWNLOAD = "siamfc-redetect"
+# As OpenCV, threading and C++ libraries say it.
+_OUT_OF_MEMORY = ("Insufficient memory", "can't start new thread", "bad_alloc")
 
 
 @click.command(options_metavar="")
@@ -76,8 +78,10 @@ class _Commands(click.Group):
         except OSError as error:
             where = f": {error.filename2 or error.filename}" if error.filename else ""
             raise click.ClickException(f"{error.strerror or error}{where}") from None
-        except MemoryError:
-            raise click.ClickException("There is not enough memory for this.") from None
+        except Exception as error:
+            if isinstance(error, MemoryError) or any(words in str(error) for words in _OUT_OF_MEMORY):
+                raise click.ClickException("There is not enough memory for this.") from None
+            raise
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -83,6 +83,7 @@ def test_a_mistyped_command_lists_the_commands(opened):
             "No space left on device: out.csv\n",
         ),
         (unavailable("no network."), 1, "--tracker siamfc-redetect\n"),
+        (RuntimeError("can't start new thread"), 1, "not enough memory for this.\n"),
         (KeyboardInterrupt(), 130, "Interrupted.\n"),
     ],
 )
