@@ -1,7 +1,8 @@
 """Tracks the objects of a manifest in many videos, and exports each video's labels into one folder."""
 
+import hashlib
+import json
 import logging
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -32,7 +33,7 @@ RECORDS = ".batch"
 class _Export(msgspec.Struct):
     made_from: str = ""
     """A digest of the video, its key boxes and the settings. Empty until the export is whole."""
-    checksum: int | None = None
+    checksum: str | None = None
 
 
 class _Record(msgspec.Struct):
@@ -116,8 +117,8 @@ class _Folder:
         self._path = path
         self._records: dict[str, _Record] = {}
         for file in (path / RECORDS).glob("[!.]*.json"):
-            with suppress(msgspec.DecodeError):
-                self._records[file.stem] = msgspec.json.decode(file.read_bytes(), type=_Record)
+            with suppress(ValueError, RecursionError, OSError):
+                self._records[file.stem] = msgspec.convert(json.loads(file.read_bytes()), _Record)
 
     def names(self, videos: list[Path]) -> dict[Path, str]:
         given = {Path(record.video): name for name, record in self._records.items()}
@@ -168,7 +169,7 @@ class _Folder:
         record = self._records.setdefault(work.name, _Record(str(work.video)))
         record.exports[work.suffix] = export
         with replacing(self._path / RECORDS / f"{work.name}.json") as draft:
-            draft.write_bytes(msgspec.json.encode(record))
+            draft.write_text(json.dumps(msgspec.to_builtins(record)))  # Also a path that is not Unicode.
 
 
 def _plain_names(video: Path) -> Iterator[str]:
@@ -179,5 +180,6 @@ def _plain_names(video: Path) -> Iterator[str]:
     yield f"{stem}-{video.suffix[1:]}"
 
 
-def _checksum(file: Path) -> int:
-    return zlib.crc32(file.read_bytes())
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

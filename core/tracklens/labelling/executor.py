@@ -5,11 +5,15 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tracklens.errors import TracklensError
@@ -25,6 +29,9 @@ R = TypeVar("R")
 ATTEMPTS = 2
 """A task whose process dies gets another: the cause may have been a kill, or a neighbour's use of memory."""
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_POLL_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ class LocalPool:
                 for pipe in wait(list(busy)):
                     worker, task, attempt = busy.pop(pipe)
                     try:
-                        result = worker.pipe.recv()
+                        result = _relayed(*worker.pipe.recv())
                     except (EOFError, OSError):
                         worker.stop()
                         if attempt < ATTEMPTS:
@@ -114,22 +121,36 @@ class DaskCluster:
             import distributed
         except ImportError:
             raise TracklensError("A cluster needs Dask: pip install 'tracklens[cluster]'.") from None
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its errors are also raised.
         try:
             client = distributed.Client(self.address, timeout=self.patience, set_as_default=False)
         except (OSError, ValueError) as error:
             raise TracklensError(f"No Dask scheduler answers at {self.address}: {error}") from None
+        waiting, running, threads = deque(tasks), dict[Any, T](), -1
         with client:
-            if not client.nthreads():
-                logging.getLogger(__name__).warning("Waiting for a worker to join %s.", self.address)
-            futures = {client.submit(_attempt, work, task, pure=False): task for task in tasks}
-            for future in distributed.as_completed(futures, loop=client.loop):
-                try:
-                    result = future.result()
-                except distributed.KilledWorker:
-                    result = _DIED
-                except Exception as error:  # The scheduler is gone, or a worker lacks tracklens.
-                    result = Failure(f"The cluster could not run this: {error}")
-                yield futures.pop(future), result
+            while waiting or running:
+                before, threads = threads, self._threads(client)
+                if before and not threads:
+                    _log.warning("Waiting for a worker to join %s.", self.address)
+                # Dask blames a worker's death on every task that is queued there too, so none is queued.
+                while waiting and len(running) < threads:
+                    task = waiting.popleft()
+                    running[client.submit(_attempt, work, task, version("tracklens"), pure=False)] = task
+                time.sleep(_POLL_SECONDS)
+                for future in [future for future in running if future.done()]:
+                    try:
+                        report = future.result()
+                    except distributed.KilledWorker:
+                        report = _DIED, []
+                    except Exception as error:  # Such as a worker that lacks tracklens.
+                        report = Failure(f"The cluster could not run this: {error}"), []
+                    yield running.pop(future), _relayed(*report)
+
+    def _threads(self, client: Any) -> int:
+        with suppress(OSError):
+            if client.status == "running":
+                return sum(client.nthreads().values())
+        raise TracklensError(f"The Dask scheduler at {self.address} has gone. Run this again to carry on.")
 
 
 class _Worker:
@@ -150,7 +171,8 @@ class _Worker:
 def _serve(pipe: Connection, threads: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then stops its workers.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if limit := os.environ.get("OMP_NUM_THREADS") or threads:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if limit := int(asked) if asked.isdigit() else threads:
         for name in _THREAD_LIMITS:
             os.environ[name] = os.environ.get(name) or str(limit)
     with suppress(EOFError):
@@ -164,15 +186,34 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _attempt(work: Callable[[T], R], task: T) -> R | Failure:
-    import cv2
-
+def _attempt(
+    work: Callable[[T], R], task: T, release: str | None = None
+) -> tuple[R | Failure, list[logging.LogRecord]]:
+    """The result, and the warnings that the user would not see if they stayed with the worker."""
+    if release and release != (own := version("tracklens")):
+        return Failure(f"The worker has tracklens {own}, and this command {release}."), []
+    warnings = SimpleQueue[logging.LogRecord]()
+    logging.getLogger("tracklens").addHandler(handler := QueueHandler(warnings))
+    result: R | Failure
     try:
-        if threads := os.environ.get("OMP_NUM_THREADS"):
+        import cv2
+
+        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
             cv2.setNumThreads(int(threads))
-        return work(task)
+        result = work(task)
     except (TracklensError, OSError) as error:
-        return Failure(str(error))
+        result = Failure(str(error))
+    except MemoryError:
+        result = Failure("There is not enough memory for this. Try fewer workers.")
     except Exception as error:
-        logging.getLogger(__name__).exception("A task failed unexpectedly.")
-        return Failure(f"{type(error).__name__}: {error}")
+        _log.exception("A task failed unexpectedly.")
+        result = Failure(f"{type(error).__name__}: {error}")
+    finally:
+        logging.getLogger("tracklens").removeHandler(handler)
+    return result, [warnings.get() for _ in range(warnings.qsize())]
+
+
+def _relayed(result: R, warnings: Iterable[logging.LogRecord]) -> R:
+    for warning in warnings:
+        logging.getLogger(warning.name).handle(warning)
+    return result

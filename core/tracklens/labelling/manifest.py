@@ -1,6 +1,7 @@
 """A batch's manifest: a table of `video,frame,x,y,w,h`, and optionally `track` and `label`."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tracklens.errors import InputError
+from tracklens.files import absolute
 from tracklens.formats import Table, read_table
 from tracklens.geometry import Box
 from tracklens.project import DEFAULT_LABEL, Annotations, Source, Track, make_rows
@@ -59,13 +61,15 @@ class _Row:
 
 
 def _locate(folder: Path, name: str) -> Path:
-    # A manifest that was written on Windows works elsewhere too.
-    return Path(os.path.realpath(folder / name.replace("\\", "/")))
+    """A link keeps its own name, which the export takes. A manifest from Windows works elsewhere too."""
+    path = folder / name.replace("\\", "/")
+    return absolute(Path(os.path.realpath(path.parent), path.name))
 
 
 def _rows(table: Table) -> list[_Row]:
     numbers = table.numbers("frame", "track", "x", "y", "w", "h").tolist()
-    columns = zip(table.lines.tolist(), numbers, table.texts("label"), strict=True)
+    labels = [unicodedata.normalize("NFC", label) for label in table.texts("label")]
+    columns = zip(table.lines.tolist(), numbers, labels, strict=True)
     return [_Row(line, frame, track, Box(*box), label) for line, (frame, track, *box), label in columns]
 
 
@@ -79,7 +83,7 @@ def _keys(rows: list[_Row]) -> Annotations:
         track = float(next(free)) if np.isnan(row.track) else row.track
         for column, value in (("frame", row.frame), ("track", track)):
             if not (value.is_integer() and 0 <= value < MAX_FRAMES):
-                raise row.fault(f"the {column} is not a whole number from 0")
+                raise row.fault(f"the {column} is not a whole number from 0 to {MAX_FRAMES - 1:,}")
         if not row.box.is_valid:
             raise row.fault("a box needs four numbers, with a width and height above 0")
         if boxes.setdefault((int(track), int(row.frame)), row.box) != row.box:

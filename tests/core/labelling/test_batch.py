@@ -14,7 +14,7 @@ from support.clips import moving_clip, numbered_clip
 from support.tasks import InProcess, slider, wait_for
 from tracklens.cli.main import main
 from tracklens.labelling.batch import run_batch
-from tracklens.labelling.executor import DaskCluster
+from tracklens.labelling.executor import DaskCluster, LocalPool
 
 HEADER = "video,frame,x,y,w,h"
 
@@ -96,6 +96,20 @@ def test_videos_of_one_name_never_overwrite_each_other_even_across_runs(tmp_path
     exports = batch(tmp_path, HEADER, *lines).kept.values()
     assert [rows(file)[0]["x"] for file in exports] == ["0", "1", "2", "3"]
     assert len({file.name.casefold() for file in exports}) == 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_linked_video_is_exported_under_the_links_name(tmp_path):
+    clips(tmp_path, "store/4f2a.mp4")
+    (tmp_path / "clip.mp4").symlink_to("store/4f2a.mp4")
+    assert [*batch(tmp_path, HEADER, "clip.mp4,0,1,1,9,9").written.values()] == [tmp_path / "out/clip.csv"]
+
+
+def test_a_workers_warning_reaches_the_user(tmp_path, caplog):
+    clip = numbered_clip(tmp_path / "cut.ts", 30)
+    os.truncate(clip, clip.stat().st_size // 2 // 204 * 204)  # Whole packets, but of another size.
+    assert batch(tmp_path, HEADER, "cut.ts,0,1,1,9,9", executor=LocalPool()).written
+    assert "cut.ts is truncated" in caplog.text
 
 
 def test_a_rerun_does_only_what_is_missing_or_changed(tmp_path):
