@@ -1,6 +1,8 @@
 import csv
+import shutil
 import threading
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -82,6 +84,33 @@ def test_a_damaged_file_is_started_afresh(cache, tmp_path):
     fill(cache, range(5))
     assert len(cache.outlines("run", range(5))) == 5
     assert not cache.problem
+
+
+def test_damage_anywhere_costs_only_steps(cache, tmp_path):
+    fill(cache, range(8, 14))
+    cache.close()
+    path, rng = tmp_path / "steps.sqlite", np.random.default_rng(0)
+    whole = np.fromfile(path, np.uint8)
+    used = np.flatnonzero(whole[: 5 * 16384])  # The schema, the outlines and the index.
+    for _ in range(60):
+        damaged = whole.copy()
+        damaged[rng.choice(used, 3)] = rng.integers(0, 256, 3)
+        damaged.tofile(path)
+        assert len(cache.outlines("run", range(99))) <= 6
+        cache.latest("run", 12, Record.PARTS)
+        fill(cache, [20])
+        cache.close()
+
+
+def test_a_nearly_full_disk_is_left_to_the_labels(cache, tmp_path, monkeypatch):
+    fill(cache, range(70))
+    cache.close()
+    size = (tmp_path / "steps.sqlite").stat().st_size
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**8))
+    fill(cache, range(70, 300))
+    assert cache.latest("run", 299, Record.PARTS).frame == 299
+    cache.close()
+    assert (tmp_path / "steps.sqlite").stat().st_size < 1.2 * size
 
 
 def test_a_file_that_cannot_be_written_stops_no_run(tmp_path):

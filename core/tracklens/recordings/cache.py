@@ -1,6 +1,8 @@
 """The size-capped store of recorded steps: one SQLite file in the user's cache folder."""
 
 import logging
+import operator
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,23 +11,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracklens.diagnostics import Diagnostics, EventKind, Record
-from tracklens.files import cache_folder
+from tracklens.files import cache_folder, is_remote
 from tracklens.recordings.encoding import decode, encode
 from tracklens.trackers.protocol import Step
 
 CAPACITY = 2 * 1024**3
 """Bytes on disk."""
 
+_LEFT_FREE = 512 * 1024**2
+"""With less room than this on the disk the file stops growing, so that the user's labels still fit."""
 _BATCH_STEPS = 64
 _BATCH_BYTES = 2 * 1024**2
 _OUTLINES_PER_PICTURE = 10
 _BITS = {mark: 1 << bit for bit, mark in enumerate([*EventKind, *Record])}
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 # Nothing here is the user's work, so no write waits for the disk; a damaged file is started afresh.
 _SCHEMA = """
 PRAGMA page_size = 16384;
-PRAGMA journal_mode = WAL;
+PRAGMA journal_mode = {journal};
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = OFF;
 CREATE TABLE IF NOT EXISTS steps (
@@ -122,7 +126,11 @@ class RecordingCache:
             self._flush()
             with self._forgiving():
                 rows = self._connect().execute(query, values).fetchall()
-        return [Recorded(frame, bool(backward), decode(*blobs)) for frame, backward, *blobs in rows]
+        found = []
+        for frame, backward, *blobs in rows:
+            with suppress(ValueError, TypeError):  # SQLite does not notice damage within a value.
+                found.append(Recorded(operator.index(frame), bool(backward), decode(*blobs)))
+        return found
 
     def _flush(self) -> None:
         rows, self._pending = self._pending, []
@@ -144,7 +152,10 @@ class RecordingCache:
 
     def _make_room(self, database: sqlite3.Connection, needed: int) -> None:
         """Free pages for `needed` bytes. SQLite fills them again, so the file stops growing."""
-        while database.execute(_BYTES_USED).fetchone()[0] + needed > self._capacity:
+        capacity = self._capacity
+        if self._path and shutil.disk_usage(self._path.parent).free < _LEFT_FREE:
+            capacity = min(capacity, self._path.stat().st_size)
+        while database.execute(_BYTES_USED).fetchone()[0] + needed > capacity:
             span = "SELECT (SELECT min(id) FROM arrays), (SELECT max(id) FROM arrays)"
             oldest, newest = database.execute(span).fetchone()
             if oldest is None:
@@ -158,7 +169,9 @@ class RecordingCache:
             # The name changes whenever the schema or the records do.
             self._path = self._path or cache_folder("recordings") / "steps-1.sqlite"
             self._database = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
-            self._database.executescript(_SCHEMA)
+            self._database.executescript(
+                _SCHEMA.format(journal="TRUNCATE" if is_remote(self._path) else "WAL")
+            )
         return self._database
 
     def _disconnect(self) -> None:
@@ -170,7 +183,7 @@ class RecordingCache:
     def _forgiving(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, OSError) as error:
+        except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
             if not self.problem:
                 logging.getLogger(__name__).warning("The cache of tracker internals failed: %s", error)
             self.problem = str(error)
