@@ -33,7 +33,6 @@ class Change(NamedTuple):
     structure: bool
     """Whether more than rows changed: tracks, labels, layers or the video."""
     by_run: bool = False
-    tracks: frozenset[tuple[int, int]] = frozenset()
 
 
 @dataclass(eq=False)

@@ -99,10 +99,9 @@ class Store:
                 added = tables.write(self._connection, commit, self._ids)
             self._ids |= added
             if self._syncer and not self._sync:
-                timer = threading.Timer(SYNC_DELAY, self._checkpoint, [self._syncer])
-                timer.daemon = True
-                timer.start()
-                self._sync = timer
+                self._sync = threading.Timer(SYNC_DELAY, self._checkpoint, [self._syncer])
+                self._sync.daemon = True
+                self._sync.start()
 
     def close(self, *, remove: bool = False) -> None:
         with self._held:
@@ -110,7 +109,8 @@ class Store:
                 timer = self._sync
             if timer:
                 timer.cancel()
-                timer.join()
+                if timer.is_alive():  # Ctrl+C may have kept it from starting.
+                    timer.join()
             if self._syncer:
                 self._syncer.close()
             for tidy in (
@@ -152,7 +152,9 @@ def read_file(path: Path) -> Stored:
         except sqlite3.Error as error:
             if result_code(error) not in _NEEDS_TO_WRITE:
                 raise
-        # An editor left its log behind, and SQLite cannot replay that on a full or read-only disk.
+        # The file was not closed, and SQLite cannot take up its log on a full or read-only disk.
+        if not any(holds_something(Path(f"{path.resolve()}{log}")) for log in ("-wal", "-journal")):
+            return _read(path, path, "ro&immutable=1")
         with TemporaryDirectory() as folder:
             copy = Path(folder, "copy")
             for ending in ("", *_COMPANIONS):
@@ -161,8 +163,8 @@ def read_file(path: Path) -> Stored:
             return _read(copy, path)
 
 
-def _read(file: Path, path: Path) -> Stored:
-    with closing(_connect(file)) as connection:
+def _read(file: Path, path: Path, mode: str = "rw") -> Stored:
+    with closing(_connect(file, mode)) as connection:
         if schema.version_of(connection, path) == schema.format_version():
             return _load(connection, path)[0]
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:

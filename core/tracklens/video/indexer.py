@@ -24,6 +24,7 @@ _CHECKED_FRAMES = 12
 _PIXELS_DECODED_IN_A_BLINK = 50_000_000
 _ONE_FRAME_A_PACKET = {"av1", "gif", "h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9"}
 _HEADERS_CAN_BE_CHECKED = {"h264", "hevc"}
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
 def index_file(path: Path, fingerprint: str, progress: Progress) -> FrameIndex:
@@ -122,7 +123,9 @@ class _Scan:
         if source.format == "avi":
             return stream.frames > (last_of_stream[stream.index].dts or 0) + 1 + 2 * self.period / self.tick
         if source.format == "mpegts":
-            return all(size % packet_size for packet_size in (188, 192, 204))
+            steps = np.diff([offset for offset in self.offsets[:1000] if offset >= 0])
+            fitting = [unit for unit in _TRANSPORT_PACKET_SIZES if not (steps % unit).any()]
+            return all(size % unit for unit in fitting or _TRANSPORT_PACKET_SIZES)
         if source.format in ("matroska", "flv") and source.container.duration:
             ends = [float(((p.pts or 0) + (p.duration or 0)) * p.time_base) for p in last_of_stream.values()]
             end = max(*ends, np.nanmax(self.stamps) * self.tick + self.period)
