@@ -46,10 +46,11 @@ class Bench:
 
     def run(self, executor: Executor, progress: Progress = silent) -> list[Entry]:
         """The entries, on the sequences that all of them have a result for. The rest are in `failures`."""
-        everything = find_sequences(self.data)
-        if not everything:
+        unreadable: dict[str, str] = {}
+        everything = find_sequences(self.data, unreadable)
+        if not (everything or unreadable):
             raise InputError(f"{self.data} holds no sequence in the OTB, VOT, GOT-10k or LaSOT layout.")
-        sequences = self._chosen(everything)
+        sequences = self._chosen(everything, unreadable)
         self._read_saved(sequences)
         missing = self._recall(everything)
         trials = [trial for trial in missing if trial.sequence.name in sequences]
@@ -73,11 +74,12 @@ class Bench:
         self._write(entries)
         return entries
 
-    def _chosen(self, sequences: list[Sequence]) -> dict[str, Sequence]:
-        known = {sequence.name.casefold() for sequence in sequences}
+    def _chosen(self, sequences: list[Sequence], unreadable: Mapping[str, str]) -> dict[str, Sequence]:
+        known = {name.casefold() for name in (*unreadable, *(sequence.name for sequence in sequences))}
         if unknown := [name for name in self.only if name.casefold() not in known]:
             raise InputError(f"{self.data} has no sequence called {', '.join(unknown)}.")
         wanted = {name.casefold() for name in self.only} or known
+        self.failures += [f"{name}: {why}" for name, why in unreadable.items() if name.casefold() in wanted]
         chosen = {sequence.name: sequence for sequence in sequences if sequence.name.casefold() in wanted}
         for name in [name for name, sequence in chosen.items() if not len(labelled_frames(sequence.boxes))]:
             self.failures.append(f"{name}: Its ground truth has no box.")

@@ -45,12 +45,22 @@ class Sequence:
     """The frame of `boxes[0]`. There may be more frames than boxes at the end too."""
 
 
-def find_sequences(folder: Path | str) -> list[Sequence]:
-    """The sequences in and below `folder`, in the natural order of their paths."""
+def find_sequences(folder: Path | str, unreadable: dict[str, str] | None = None) -> list[Sequence]:
+    """The sequences in and below `folder`, in the natural order of their paths.
+
+    One that cannot be read is an error, unless there is `unreadable` to take its name and the reason.
+    """
     root = absolute(folder)
     if not root.is_dir():
         raise FormatError(f"There is no folder {folder}.")
-    found = list(_search(root, _MOST_DEPTH))
+    found: list[Sequence] = []
+    for place, layout, files in _search(root, _MOST_DEPTH):
+        try:
+            found += list(_sequences(place, layout, files))
+        except FormatError as error:
+            if unreadable is None:
+                raise
+            unreadable[place.name] = str(error)
     times = Counter(sequence.name for sequence in found)
     return [
         replace(each, name="-".join((*each.source.parent.relative_to(root).parts, each.name)))
@@ -77,10 +87,10 @@ def read_boxes(file: Path, origin: int) -> NDArray[np.float64]:
     return _boxes(file, vot.read_file(file)) - (origin, origin, 0, 0)
 
 
-def _search(folder: Path, depth: int) -> Iterator[Sequence]:
+def _search(folder: Path, depth: int) -> Iterator[tuple[Path, str, list[File]]]:
     files = _annotation_files(folder)
     if name := _layout(files):
-        yield from _sequences(folder, name, files)
+        yield folder, name, files
     elif depth:
         for child in natsorted(folder.iterdir(), key=lambda path: path.name):
             if not child.name.startswith(".") and child.is_dir():

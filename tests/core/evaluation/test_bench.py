@@ -100,9 +100,13 @@ def test_a_bad_sequence_is_named_and_the_rest_are_scored(tmp_path):
     add_sequence(tmp_path / "data/good", [11] * 4)
     add_sequence(tmp_path / "data/short", [11] * 4, frames=3)
     add_sequence(tmp_path / "data/empty", [np.nan] * 4)
+    add_sequence(tmp_path / "data/torn", [11] * 4)
+    (torn := tmp_path / "data/torn/groundtruth_rect.txt").write_text("1,2,3,4\n1,2,3")
+    assert bench(tmp_path, only=["good"])["failures"] == []
     summary = bench(tmp_path)
     assert list(summary["sequences"]) == ["good"]
     assert summary["failures"] == [
+        f"torn: {torn}, line 2: this is not a box.",
         "empty: Its ground truth has no box.",
         "short (slider): There are 4 true boxes but only 3 frames.",
     ]

@@ -151,7 +151,9 @@ def test_label_studio_gets_percent_from_frame_one(tmp_path):
 
 def test_yolo_boxes_are_cut_at_the_edge(tmp_path):
     notes = write_annotations(one_box("cat", (-40, 48, 80, 96)), tmp_path / "out", "yolo")
-    assert (tmp_path / "out/labels/train/frame_000000.txt").read_text() == "0 0.125 0.75 0.25 0.5\n"
+    assert (
+        tmp_path / "out/labels/train/frame_000000.txt"
+    ).read_text() == "0 0.1250000 0.7500000 0.2500000 0.5000000\n"
     assert any("1 box will be cut" in note for note in notes)
 
 
