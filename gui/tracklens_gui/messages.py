@@ -46,7 +46,9 @@ def plain_tip(text: str) -> str:
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
 
 
-def tipped(widget: W, tip: str) -> W:
+def tipped(widget: W, tip: str, name: str = "") -> W:
+    """`name` is for screen readers, where the widget has no text of its own."""
+    widget.setAccessibleName(name or widget.accessibleName())
     widget.setToolTip(plain_tip(tip))
     return widget
 
@@ -160,7 +162,9 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, str(start or ""), filters)
     dialog.accepted.connect(lambda: explaining(parent, chosen)(Path(dialog.selectedFiles()[0])))
-    dialog.resize(QSize(820, 500).boundedTo(dialog.screen().availableSize()))
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    dialog.setViewMode(QFileDialog.ViewMode.List)
+    dialog.resize(QSize(760, 500).boundedTo(dialog.screen().availableSize()))
     # Qt's own dialog selects each folder of a path as it is typed, and would open that instead of the file.
     name, listing = dialog.findChild(QLineEdit, "fileNameEdit"), dialog.findChild(QListView, "listView")
     if name and listing:

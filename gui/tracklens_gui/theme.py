@@ -99,10 +99,10 @@ class Theme(QObject):
         QApplication.setPalette(palette := _palette(c))
         palette.setColor(QPalette.ColorRole.Highlight, c.selection)
         palette.setColor(QPalette.ColorRole.HighlightedText, QColor(c.text))
-        QApplication.setPalette(palette, "QAbstractItemView")
+        QApplication.setPalette(palette, "QAbstractItemView")  # type: ignore[arg-type]  # The stubs want bytes.
         palette.setColor(QPalette.ColorRole.Base, QColor(c.button))  # Lifts a menu off a dark window.
         palette.setColor(QPalette.ColorRole.Highlight, blend(c.button, c.accent, 0.3))
-        QApplication.setPalette(palette, "QMenu")
+        QApplication.setPalette(palette, "QMenu")  # type: ignore[arg-type]
         self.changed.emit()
 
 
@@ -144,7 +144,7 @@ def translucent(colour: QColor | str, opacity: float) -> QColor:
 def text_on(background: QColor) -> QColor:
     """Black or white, whichever reads better on `background`."""
     luma = 0.299 * background.red() + 0.587 * background.green() + 0.114 * background.blue()
-    return QColor("black" if luma > 130 else "white")
+    return QColor("black" if luma > 115 else "white")
 
 
 def _palette(c: Colours) -> QPalette:

@@ -1,6 +1,7 @@
 """Small controls that the docks and dialogs share."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -14,11 +15,15 @@ ROOT = QModelIndex()
 
 
 def push_button(text: str, tip: str, run: Callable[[], object]) -> QPushButton:
-    """A click leaves the keyboard where it is, or the next Space would press the button again."""
-    button = tipped(QPushButton(text, autoDefault=False), tip)
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button = leaving_focus(tipped(QPushButton(text, autoDefault=False), tip))
     button.clicked.connect(lambda: explaining(button, run)())
     return button
+
+
+def leaving_focus(control: W) -> W:
+    """A click on it leaves the keyboard where it is, so that the next Space plays the video."""
+    control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return control
 
 
 def dialog_buttons(dialog: QDialog, verb: str, tip: str) -> tuple[QDialogButtonBox, QPushButton]:
@@ -47,6 +52,12 @@ def without_wheel(field: W) -> W:
     field.setFocusPolicy(Qt.FocusPolicy(field.focusPolicy() & Qt.FocusPolicy.StrongFocus))
     field.installEventFilter(_NoWheel(field))
     return field
+
+
+def tab_through(*widgets: QWidget) -> None:
+    """Fields that are made later would otherwise come last in the whole window."""
+    for before, after in pairwise(widgets):
+        QWidget.setTabOrder(before, after)
 
 
 def paint_if_empty(view: QAbstractItemView, text: str) -> None:

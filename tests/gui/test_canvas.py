@@ -124,3 +124,30 @@ def test_selecting_an_object_that_is_out_of_view_brings_it_in(window, session):
     window.canvas.viewport.zoom_by(8, on_canvas(window, 10, 10))
     press(window, "S")
     assert window.canvas.rect().contains(on_canvas(window, 144, 84).toPoint())
+
+
+def test_clicking_again_reaches_a_box_within_the_selected_one(window, session):
+    inner = session.project.add_track(frame=0, box=Box(55, 30, 20, 20))
+    session.select(outer := session.project.add_track(frame=0, box=BOX))
+    for expected in (inner, outer):
+        QTest.mouseClick(window.canvas, LEFT, NO_KEYS, on_canvas(window, 65, 40).toPoint())
+        assert session.selected == expected
+
+
+def test_f9_gives_the_video_the_panels_room_and_puts_them_back_as_they_were(window, session, settle):
+    def in_view():
+        return {
+            name: dock.height()
+            for name, dock in window.docks.docks.items()
+            if not dock.visibleRegion().isEmpty()
+        }
+
+    window.docks.show("apce")
+    settle()
+    before, width = in_view(), window.canvas.width()
+    press(window, "F9")
+    settle()
+    assert window.canvas.width() > width + 300
+    press(window, "F9")
+    settle()
+    assert in_view() == pytest.approx(before, abs=3)

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QTableWidget,
+    QWidget,
 )
 
 from support.clips import numbered_clip
 from support.window import LEFT, NO_KEYS, answer, dialog, draw, pick_file, press
 from tracklens import Box
-from tracklens.project import Attribute, AttributeKind, Label, Source, Visibility
+from tracklens.project import Attribute, AttributeKind, Label, Source, Visibility, save_label_set
 
 BOX = Box(40.125, 20, 50, 40)
 
@@ -180,3 +181,24 @@ def test_in_the_list_the_arrow_keys_select_and_do_not_nudge(window, session, pro
     window.objects.setFocus()
     QTest.keyClick(window.objects, Qt.Key.Key_Down)
     assert (session.selected, project.row(1, 0).box) == (2, BOX)
+
+
+@pytest.mark.parametrize(("button", "names"), [("OK", ["bus", "person"]), ("Cancel", ["person"])])
+def test_a_loaded_label_set_applies_only_with_ok(window, project, tmp_path, button, names):
+    save_label_set([Label(0, "bus")], tmp_path / "set.json")
+    press(window, "Ctrl+L")
+    click(editor := dialog(window), "Load…")
+    pick_file(window, tmp_path / "set.json")
+    click(editor, button)
+    assert ([label.name for label in project.labels], project.tracks[1].label) == (names, "person")
+
+
+def test_a_number_being_typed_is_not_overwritten_by_other_changes(window, session, project):
+    field = window.details.findChild(QWidget, "x")
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, "1")
+    project.set_box(1, 20, BOX)
+    QTest.keyClicks(field, "2")
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    assert session.row.box.x == 12

@@ -112,3 +112,10 @@ def test_no_two_states_of_a_lane_differ_in_colour_alone(qapp):
     shapes = {np.unique(painted(*state), return_inverse=True)[1].tobytes() for state in states}
     assert len(shapes) == len(states)
     assert QColor(int(painted(Mark.BOX, 1)[9, 9])) == confidence_colour(1)
+
+
+def test_the_keyboard_selects_frames(window, session):
+    press(window, "V", "[", "F", "F", "]")
+    assert session.span == range(10, 13)
+    press(window, "C", "[")
+    assert session.span == range(2, 13)

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from support.annotations import boxes_of, files_under, two_tracks
 from support.clips import numbered_clip
@@ -133,3 +134,29 @@ def test_a_sequence_folder_opens_with_its_ground_truth_and_is_left_as_it_was(win
     project = window.session.project
     assert boxes_of(project.annotations(REFERENCE)) == {(1, 0): (10, 20, 30, 40)}
     assert (project.undo_name, project.exists, files_under(tmp_path / "Cat")) == (None, False, before)
+
+
+def test_enter_straight_after_a_typed_name_exports(export, settle, tmp_path):
+    chooser = export()
+    planned(chooser)
+    chooser.target.setText("quick.csv")
+    QTest.keyClick(chooser.target, Qt.Key.Key_Return)
+    wait_until((tmp_path / "quick.csv").exists, seconds=30)
+
+
+def test_enter_before_new_losses_are_shown_exports_nothing(export, settle):
+    chooser = export()
+    planned(chooser)
+    chooser.format.setCurrentIndex(chooser.format.findData("yolo"))
+    QTest.keyClick(chooser.target, Qt.Key.Key_Return)
+    assert "does not hold" in planned(chooser)
+    assert chooser.isVisible()
+
+
+def test_a_whole_path_can_be_typed_into_the_file_dialog(window, session, tmp_path):
+    write_annotations(two_tracks(), tmp_path / "in.csv")
+    window.table.trigger("import")
+    chooser = dialog(window, QFileDialog)
+    QTest.keyClicks(chooser.findChild(QLineEdit, "fileNameEdit"), str(tmp_path / "in.csv"))
+    chooser.accept()
+    assert "18 boxes" in planned(dialog(window, ImportDialog))

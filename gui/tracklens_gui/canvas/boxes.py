@@ -1,7 +1,7 @@
 """How a box looks. Its source shows in the line and its state in words, never in colour alone."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
 
 from tracklens.project import Row, Source, Track, Visibility
 from tracklens_gui.canvas.grips import handles
@@ -21,7 +21,12 @@ def paint_object(
     colour = track_colour(track)
     words = [f"#{track.id}" if brief else track_title(track)]
     if row.visibility is Visibility.OCCLUDED:
-        painter.fillRect(rect, QBrush(translucent(colour, 0.55), Qt.BrushStyle.BDiagPattern))
+        hatch, ratio = (
+            QBrush(translucent(colour, 0.55), Qt.BrushStyle.BDiagPattern),
+            painter.device().devicePixelRatio(),
+        )
+        hatch.setTransform(QTransform.fromScale(ratio, ratio))  # Patterns are in the screen's own pixels.
+        painter.fillRect(rect, hatch)
         words += [] if brief else ["occluded"]
     if selected and row.source is Source.TRACKED and row.confidence is not None:
         words.append(f"{row.confidence:.0%}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from tracklens.trackers.registry import tracker_specs
@@ -12,7 +13,7 @@ from tracklens_gui.control.playback import SPEEDS, Playback, speed_text
 from tracklens_gui.control.trackers import Trackers, spec_text
 from tracklens_gui.icons import icon
 from tracklens_gui.jobs import PACES
-from tracklens_gui.messages import explaining, plain_tip
+from tracklens_gui.messages import explaining, plain_tip, tipped
 from tracklens_gui.session import Session
 from tracklens_gui.timeline.legend import Legend
 from tracklens_gui.widgets import without_wheel
@@ -24,11 +25,14 @@ class _Bar(QToolBar):
         self.setObjectName(name)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Flat. The style's own edges glare on a dark window."""
+
     def add_buttons(self, table: ActionTable, ids: Iterable[str], caption: str = "") -> None:
         for action in (table[id] for id in ids):
             self.addAction(action)
             if caption and isinstance(button := self.widgetForAction(action), QToolButton):
-                action.setIconText(caption)
+                action.setIconText(f" {caption}")
                 button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
     def add_gap(self) -> None:
@@ -92,9 +96,9 @@ class TransportBar(_Bar):
         self._speed = self.add_choice("speed", map(speed_text, SPEEDS))
         self._speed.setToolTip("Playback speed")
         self._speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))
-        position = QLineEdit(placeholderText="Go to…", accessibleName="Go to")
+        position = QLineEdit(placeholderText="Go to…")
         position.setMaximumWidth(90)
-        position.setToolTip("Type a frame, such as 214, or a time, such as 0:07.13, and press Enter")
+        tipped(position, "Type a frame, such as 214, or a time, such as 0:07.13, and press Enter", "Go to")
         position.returnPressed.connect(explaining(self, lambda: self._go_to(position)))
         self.addWidget(position)
         self.addSeparator()

@@ -70,8 +70,8 @@ class KeySheet(QDialog):
             sections[menu] = {
                 _keys([row for row in listed if row.text == name]): name.rstrip("…") for name in names
             }
-        self.resize(QSize(1100, 600).boundedTo(self.screen().availableSize() * 0.92))
-        text = tipped(QTextBrowser(accessibleName="Keys and mouse"), "Each key is also in a menu")
+        self.resize(QSize(1100, 620).boundedTo(self.screen().availableSize() * 0.92))
+        text = tipped(QTextBrowser(), "Each key is also in a menu", "Keys and mouse")
         text.setHtml(_sheet(sections, max(self.width() // _COLUMN_WIDTH, 1)))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
@@ -91,11 +91,13 @@ def _keys(rows: Sequence[Action]) -> str:
 
 def _sheet(sections: dict[str, dict[str, str]], count: int) -> str:
     columns: list[list[str]] = [[] for _ in range(count)]
+    total, placed = sum(len(keys) + 1 for keys in sections.values()), 0
     for title, keys in sections.items():
         lines = [f'<tr><td colspan="2" style="padding-top: 8px"><b>{title}</b></td></tr>']
         for key, text in keys.items():
             key_cell = f'<td style="color: {colours().accent}; padding-right: 12px">{html.escape(key)}</td>'
             lines.append(f"<tr>{key_cell}<td>{html.escape(text)}</td></tr>")
-        min(columns, key=len).extend(lines)
+        columns[(placed + len(lines) // 2) * count // total].extend(lines)
+        placed += len(lines)
     cells = "".join(f'<td valign="top"><table>{"".join(lines)}</table></td>' for lines in columns)
     return f'<table width="100%" cellspacing="8"><tr>{cells}</tr></table>'

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from tracklens_gui.actions import Action
 from tracklens_gui.chrome.focus import focus_next
+from tracklens_gui.chrome.side_panels import SidePanels
 from tracklens_gui.contribution import Dock, Place
 from tracklens_gui.session import Session
 from tracklens_gui.theme import colours, theme
@@ -39,10 +40,10 @@ class Layout(QObject):
         self._window, self._session, self._rows = window, session, docks
         self._in_use = False
         self._grown: dict[str, tuple[QDockWidget, int]] = {}
-        self._put_away: list[QDockWidget] = []
         self._announce = QTimer(self, singleShot=True)  # Once for all the docks that open together.
         self._announce.timeout.connect(session.actions_changed)
         self.docks = {row.id: self._build(row) for row in docks}
+        self._side = SidePanels(window, list(self.docks.values()), self._arrange)
         window.setDockNestingEnabled(True)
         window.setAnimated(False)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
@@ -72,11 +73,11 @@ class Layout(QObject):
                 "side_panels",
                 "Tracker panels",
                 "Show the panels on the right, or give their room to the video",
-                self._toggle_side_panels,
+                self._side.toggle,
                 keys=("F9",),
                 icon="panels",
                 menu="View",
-                checked=lambda: any(not dock.isHidden() for dock in self._side_panels()),
+                checked=lambda: bool(self._side.shown()),
             ),
             row(
                 "reset_layout",
@@ -148,7 +149,9 @@ class Layout(QObject):
 
     def _toggle(self, dock_id: str) -> None:
         dock = self.docks[dock_id]
-        self.show(dock_id) if dock.isHidden() else dock.close()
+        self.show(
+            dock_id
+        ) if dock.visibleRegion().isEmpty() else dock.close()  # Behind a tab, it comes forward.
 
     def _follow_session(self) -> None:
         if self._in_use == (self._session.project is not None):
@@ -186,28 +189,6 @@ class Layout(QObject):
     def _focus_next(self) -> None:
         in_view = [dock.widget() for dock in self.docks.values() if not dock.visibleRegion().isEmpty()]
         focus_next(filter(None, (self._window.centralWidget(), *in_view)))
-
-    def _side_panels(self) -> list[QDockWidget]:
-        """The docks on the right, which explain the tracker."""
-        right = Area.RightDockWidgetArea
-        return [
-            dock
-            for dock in self.docks.values()
-            if self._window.dockWidgetArea(dock) == right and not dock.isFloating()
-        ]
-
-    def _toggle_side_panels(self) -> None:
-        panels = self._side_panels()
-        if shown := [dock for dock in panels if not dock.isHidden()]:
-            # Those in front come last, so that they are raised last.
-            self._put_away = sorted(shown, key=lambda dock: not dock.visibleRegion().isEmpty())
-            for dock in shown:
-                dock.hide()
-            return
-        standard = [self.docks[row.id] for row in reversed(self._rows) if row.shown]
-        for dock in self._put_away or [dock for dock in standard if dock in panels]:
-            dock.show()
-            QTimer.singleShot(0, dock, dock.raise_)
 
     def _stored(self, name: str) -> QByteArray:
         return QByteArray(self._session.preferences.get(name, bytes, b""))

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -67,6 +67,9 @@ class Welcome(QWidget):
         QVBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
         session.opened.connect(self._list_recent)
         self._list_recent()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.findChildren(QPushButton)[0].setFocus()
 
     def _list_recent(self) -> None:
         paths = self._session.preferences.recent

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton
 
@@ -18,6 +17,7 @@ from tracklens_gui.panels.ink import part_colour
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
+from tracklens_gui.widgets import leaving_focus
 
 _FRAMES_EACH_SIDE = 200
 _REST_MS = 500
@@ -121,7 +121,7 @@ def _swatch(logged: Logged) -> QColor:
 
 def _chooser(text: str, tip: str, kinds: set[EventKind], changed: Callable[[], object]) -> QPushButton:
     """A button whose menu ticks the members of `kinds`, and changes that set in place."""
-    button = tipped(QPushButton(text, focusPolicy=Qt.FocusPolicy.TabFocus), tip)
+    button = leaving_focus(tipped(QPushButton(text), tip))
     menu = QMenu(button)
     button.setMenu(menu)
     actions = {kind: menu.addAction(kind.value.capitalize()) for kind in EventKind}

@@ -11,7 +11,7 @@ from tracklens_gui.debugger.fields import Field, make_fields
 from tracklens_gui.messages import plain_label, plain_tip
 from tracklens_gui.panels.page import Page
 from tracklens_gui.session import Session
-from tracklens_gui.widgets import push_button
+from tracklens_gui.widgets import push_button, tab_through
 
 DEFAULTS = "defaults"
 _HINT = "Changed values are bold. They apply from the next run."
@@ -29,7 +29,8 @@ class ParameterEditor(Page):
         self.presets.setToolTip("Set all of this tracker's parameters at once")
         self.presets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.presets.activated.connect(lambda: self._apply(self._presets()[self.presets.currentData()]))
-        self._form = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._form = QScrollArea(widgetResizable=True)
+        self._form.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.help = plain_label(_HINT, muted=True, wrap=True)
         tip = "Run these settings from the selected box, without touching the labels"
         trial = push_button("Try as a trial", tip, try_out)
@@ -76,6 +77,7 @@ class ParameterEditor(Page):
             for widget in (self._labels[name], field.widget):
                 widget.setToolTip(plain_tip(field.help))
         self._form.setWidget(sheet)
+        tab_through(self.presets, *(field.widget for field in self.fields.values()))
         self.help.setText(_HINT if self.fields else f"{self._tracker} has no parameters.")
         self.presets.clear()
         self.presets.setPlaceholderText(f"{self._tracker}: your own")

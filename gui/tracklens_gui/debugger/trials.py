@@ -81,7 +81,8 @@ class TrialDialog(QDialog):
         super().__init__(session.window)
         self.setWindowTitle("Run trials")
         self._settings: dict[str, Settings] = {}
-        self.choices = QListWidget(spacing=2)
+        self.choices = QListWidget()
+        self.choices.setSpacing(2)
         self.choices.setAccessibleName("Trackers and settings")
         self.choices.setToolTip("Tick the trackers and presets to compare")
         for tracker, spec in tracker_specs().items():

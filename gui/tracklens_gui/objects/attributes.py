@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from tracklens.errors import InputError
 from tracklens.project import Attribute, AttributeKind, Value
 from tracklens_gui.messages import explaining
-from tracklens_gui.widgets import without_wheel
+from tracklens_gui.widgets import leaving_focus, without_wheel
 
 
 class Field(NamedTuple):
@@ -20,12 +19,12 @@ class Field(NamedTuple):
 
 def attribute_field(attribute: Attribute, edited: Callable[[Value | None], None]) -> Field:
     if attribute.kind is AttributeKind.CHECKBOX:
-        box = QCheckBox(focusPolicy=Qt.FocusPolicy.TabFocus)  # After a click, Space still plays.
+        box = leaving_focus(QCheckBox())
         box.clicked.connect(lambda: edited(box.isChecked()))
         return Field(box, lambda value: box.setChecked(bool(value)))
     if attribute.kind is AttributeKind.CHOICE:
         choices: list[Value | None] = [None, *attribute.choices]
-        combo = without_wheel(QComboBox(focusPolicy=Qt.FocusPolicy.TabFocus))
+        combo = without_wheel(leaving_focus(QComboBox()))
         combo.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         combo.addItems([value_text(choice) for choice in choices])
         combo.activated.connect(lambda index: edited(choices[index]))

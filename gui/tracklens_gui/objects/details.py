@@ -20,10 +20,10 @@ from PySide6.QtWidgets import (
 
 from tracklens.geometry import Box
 from tracklens.project import Attribute, Value
-from tracklens_gui.messages import explaining, plain_label, plain_tip
+from tracklens_gui.messages import explaining, plain_label, tipped
 from tracklens_gui.objects.attributes import Field, attribute_field
 from tracklens_gui.session import Session, row_text
-from tracklens_gui.widgets import without_wheel
+from tracklens_gui.widgets import tab_through, without_wheel
 
 _COORDINATES = {"x": "The left edge", "y": "The top edge", "w": "The width", "h": "The height"}
 _FARTHEST = 99_999
@@ -88,13 +88,13 @@ class Details(QScrollArea):
         return QSize(220, page.sizeHint().height() if page else 0)
 
     def _number_field(self, name: str) -> QDoubleSpinBox:
-        number = without_wheel(QDoubleSpinBox(decimals=2, maximum=_FARTHEST, accessibleName=name))
+        number = without_wheel(QDoubleSpinBox(decimals=2, maximum=_FARTHEST))
         number.setObjectName(name)
         number.setKeyboardTracking(False)
         number.setMinimum(-_FARTHEST if name in "xy" else 0.01)
         number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         number.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        number.setToolTip(f"{_COORDINATES[name]}, in pixels of the frame")
+        tipped(number, f"{_COORDINATES[name]}, in pixels of the frame", name)
         number.valueChanged.connect(explaining(self, partial(self._take_number, name)))
         self._watch_typing(number.lineEdit())
         return number
@@ -152,14 +152,14 @@ class Details(QScrollArea):
         }
         for attribute, field in self._fields.items():
             reach = "the selected frames, or from this frame on" if attribute.per_frame else "the whole track"
-            field.widget.setToolTip(plain_tip(f"{attribute.name}, for {reach}"))
-            field.widget.setAccessibleName(attribute.name)
+            tipped(field.widget, f"{attribute.name}, for {reach}", attribute.name)
             if isinstance(field.widget, QLineEdit):
                 self._watch_typing(field.widget)
             caption = self.fontMetrics().elidedText(
                 attribute.name, Qt.TextElideMode.ElideRight, _LONGEST_CAPTION
             )
             self._attributes.addRow(plain_label(caption), field.widget)
+        tab_through(self._numbers["h"], *(field.widget for field in self._fields.values()))
         QTimer.singleShot(0, self, self.updateGeometry)  # The new fields count once they are shown.
 
     def _show_frame(self) -> None:

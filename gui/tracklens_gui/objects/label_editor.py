@@ -40,9 +40,10 @@ class LabelEditor(QDialog):
         )
         self._was_standard = bool(session.labels) and session.labels == session.standard_labels
         self._standard = tipped(
-            QCheckBox("Start new projects with these labels", checked=self._was_standard),
+            QCheckBox("Start new projects with these labels"),
             "Videos that have no labels yet get this set, with the same class ids",
         )
+        self._standard.setChecked(self._was_standard)
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(16)
         columns = (

@@ -111,7 +111,7 @@ class AttributeTable(_Table):
         with QSignalBlocker(self):
             self.setRowCount(len(attributes))
             for row, attribute in enumerate(attributes):
-                kind = tipped(QComboBox(accessibleName="Kind"), "What sort of value it holds")
+                kind = tipped(QComboBox(), "What sort of value it holds", "Kind")
                 kind.addItems(list(AttributeKind))
                 kind.setCurrentText(attribute.kind)
                 kind.textActivated.connect(partial(self._change_kind, row))

@@ -77,8 +77,8 @@ class PartsFigure:
     def paint_boxes(self, painter: QPainter, selected: int | None = None) -> None:
         for part in self.record.parts:
             style = Qt.PenStyle.DotLine if part.occluded else Qt.PenStyle.SolidLine
-            painter.setPen(pen(part_colour(part.id), 3 if part.id == selected else 1, style))
-            painter.drawRect(QRectF(*part.box))
+            draw_outlined(painter, part.box, part_colour(part.id), 3 if part.id == selected else 1.2, style)
+        for part in self.record.parts:
             self._tag(painter, part, QRectF(*part.box), part.box.center)
 
     def paint_particles(self, painter: QPainter, selected: int | None = None) -> None:

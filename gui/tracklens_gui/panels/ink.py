@@ -127,13 +127,19 @@ def polygon(points: NDArray[Any]) -> QPolygonF:
     return made
 
 
-def draw_outlined(painter: QPainter, shape: QPainterPath | Box, colour: QColor | str, width: float) -> None:
+def draw_outlined(
+    painter: QPainter,
+    shape: QPainterPath | Box,
+    colour: QColor | str,
+    width: float,
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+) -> None:
     """A line with a dark rim, which shows on any footage."""
     if isinstance(shape, Box):
         box, shape = shape, QPainterPath()
         shape.addRect(QRectF(*box))
     painter.strokePath(shape, pen(QColor(0, 0, 0, 170), width + 2))
-    painter.strokePath(shape, pen(colour, width))
+    painter.strokePath(shape, pen(colour, width, style))
 
 
 def draw_tag(painter: QPainter, x: float, y: float, text: str, colour: QColor | str, rise: float = 0) -> None:

@@ -12,6 +12,7 @@ from tracklens_gui.panels.figures import PartsFigure
 from tracklens_gui.panels.ink import as_image, colour_table, draw_map, enclosing, square_round
 from tracklens_gui.panels.picture import Content, PicturePanel, Reading
 from tracklens_gui.panels.snapshot import Snapshot
+from tracklens_gui.theme import colours
 
 _CLOSE_UP = 0.8
 _TARGET_MAP = "viridis"
@@ -95,6 +96,7 @@ def _map_content(
     image = as_image(pixels)
 
     def paint(painter: QPainter) -> None:
+        painter.fillRect(QRectF(*square_round(figure.record.region, 10)), QColor(colours().base))
         draw_map(painter, figure.record.region, image)
         figure.paint_boxes(painter, selected)
 

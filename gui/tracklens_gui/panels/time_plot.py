@@ -170,13 +170,13 @@ class TimePanel(Panel):
             self._curves.append(_Curve())
             self.plot.addItem(self._curves[-1], ignoreBounds=True)
         boldest_last = sorted(by_stroke.items(), key=lambda entry: entry[0].width)
-        for curve, (stroke, points) in zip(self._curves, boldest_last, strict=False):
+        for curve, (stroke, parts) in zip(self._curves, boldest_last, strict=False):
             line = pen(*stroke)
             # Qt draws a wide line far quicker as separate segments.
             curve.setSegmentedLineMode(
                 "on" if line.widthF() > 1 and line.style() == Qt.PenStyle.SolidLine else "off"
             )
-            curve.setData(*np.concatenate(points, 1), pen=line, antialias=True, connect="finite")
+            curve.setData(*np.concatenate(parts, 1), pen=line, antialias=True, connect="finite")
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(by_stroke))
 

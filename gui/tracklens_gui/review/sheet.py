@@ -16,17 +16,17 @@ from tracklens.progress import Progress
 from tracklens.project import Layer
 from tracklens_gui.actions import Action
 from tracklens_gui.icons import icon
-from tracklens_gui.messages import plain_label, plain_tip
+from tracklens_gui.messages import plain_label, plain_tip, tipped
 from tracklens_gui.panels.listing import Items
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.review.tiles import LARGEST_SIDE, Tiles, cut, shape_for
 from tracklens_gui.session import Session, row_text, track_title
 from tracklens_gui.timeline.view import span_between
-from tracklens_gui.widgets import Index
+from tracklens_gui.widgets import Index, leaving_focus
 
 SHEET_FRAMES = 500
-_FIRST_SIDE = 48
+_FIRST_SIDE = 40
 _PAINT_MS = 150
 _REST_MS = 3000
 _TIP = "Click a crop to go there. Shift+click selects the frames up to it, and Enter accepts them."
@@ -60,10 +60,9 @@ class ContactSheet(Page):
         self.stride.setSpecialValueText("every frame")
         self.stride.setKeyboardTracking(False)
         self.stride.setToolTip("Show only every n-th frame, to see more of the video on one sheet")
-        size = QSlider(Qt.Orientation.Horizontal, accessibleName="Size", focusPolicy=Qt.FocusPolicy.TabFocus)
+        size = leaving_focus(tipped(QSlider(Qt.Orientation.Horizontal), "The size of the crops", "Size"))
         size.setRange(24, LARGEST_SIDE)
         size.setValue(self.tiles.side)
-        size.setToolTip("The size of the crops")
         size.setMaximumWidth(100)
         bar = QHBoxLayout()
         bar.addWidget(self._title, stretch=1)

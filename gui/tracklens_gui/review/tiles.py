@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 from tracklens.geometry import Box, Frame, crop
 from tracklens.labelling.review import SURE
 from tracklens.project import Row, Source, Visibility
-from tracklens_gui.panels.ink import CENTRE, LEFT, RIGHT, as_image, pen, saved, small_font
+from tracklens_gui.panels.ink import CENTRE, as_image, pen, saved, small_font
 from tracklens_gui.panels.listing import Items
 from tracklens_gui.theme import colours, confidence_colour, text_on, translucent
 from tracklens_gui.widgets import Index
@@ -52,10 +52,10 @@ class Tiles(QStyledItemDelegate):
         tile = QRect(cell.topLeft(), _size(self.side, self.shape))
         with saved(painter):
             painter.setFont(small_font())
+            if row.frame in self.span:
+                painter.fillRect(option.rect, translucent(colours().accent, 0.45))
             self._paint_crop(painter, tile, row)
             _paint_foot(painter, cell.adjusted(0, tile.height(), 0, 0), row)
-            if row.frame in self.span:
-                painter.fillRect(option.rect, translucent(colours().accent, 0.3))
             if row.frame == self.playhead:
                 painter.setPen(pen(colours().accent, 3))
                 painter.drawRect(cell.adjusted(0, 0, -1, -1))
@@ -86,9 +86,9 @@ def _paint_foot(painter: QPainter, foot: QRect, row: Row) -> None:
         painter.setPen(text_on(shade))
     sign = "◆" if row.is_key else "✓" if row.source is Source.ACCEPTED else "?" if unsure else ""
     sign = "◐" * (row.visibility is Visibility.OCCLUDED) + sign
-    painter.drawText(foot, RIGHT, sign)
-    if painter.fontMetrics().horizontalAdvance(f"{row.frame}{sign}") <= foot.width():
-        painter.drawText(foot, LEFT, str(row.frame))
+    text = f"{row.frame}{sign}"
+    fits = painter.fontMetrics().horizontalAdvance(text) <= foot.width()
+    painter.drawText(foot, CENTRE, text if fits else sign)
 
 
 def _size(side: int, shape: float) -> QSize:

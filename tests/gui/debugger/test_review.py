@@ -1,8 +1,10 @@
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from support.clips import frame_number, numbered_clip
 from support.records import BOX, OCCLUDED
 from support.window import LEFT, NO_KEYS, press
+from tracklens import Box
 from tracklens.project import Source
 from tracklens_gui.review import sheet
 
@@ -86,3 +88,22 @@ def test_the_contact_sheet_holds_one_sheet_and_turns_with_the_playhead(
     window.documents.open(numbered_clip(tmp_path / "other.mp4"))
     settle()
     assert not contact.tiles.crops
+
+
+def test_frames_selected_on_the_contact_sheet_are_accepted_with_enter(tracked, dock, settle):
+    contact = dock("contact_sheet")
+    for frame, keys in ((3, NO_KEYS), (6, Qt.KeyboardModifier.ShiftModifier)):
+        crop = contact.grid.visualRect(contact.items.index(frame, 0))
+        QTest.mouseClick(contact.grid.viewport(), LEFT, keys, crop.center())
+    assert tracked.span == range(3, 7)
+    contact.grid.setFocus()
+    QTest.keyClick(contact.grid, Qt.Key.Key_Return)
+    settle()
+    rows = tracked.project.rows(1)
+    assert rows["frame"][rows["source"] == Source.ACCEPTED].tolist() == [3, 4, 5, 6]
+
+
+def test_the_contact_sheets_crops_take_the_objects_shape(session, dock):
+    session.select(session.project.add_track(frame=0, box=Box(40, 10, 20, 60)))
+    [crop] = dock("contact_sheet").tiles.crops.values()
+    assert crop.height() == 2 * crop.width()
