@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 import re
 import subprocess
 import sys
@@ -14,8 +13,9 @@ from typing import NamedTuple
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 """Where the benchmark footage is expected: beside the repository."""
 # A process reads its own peak, since the one that its parent is told starts at the parent's.
-_TELL_PEAK = """
-import atexit, sys
+_TELL_COST = """
+import atexit, sys, time
+atexit.register(lambda: print(time.process_time()))
 if sys.platform == "linux":
     atexit.register(lambda: print(open("/proc/self/status").read()))
 """
@@ -62,14 +62,13 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def run_python(code: str, *arguments: object) -> Cost:
     """Of a new interpreter, from start to exit."""
-    command = [sys.executable, "-c", _TELL_PEAK + code, *map(str, arguments)]
-    start, before = time.perf_counter(), os.times()
+    command = [sys.executable, "-c", _TELL_COST + code, *map(str, arguments)]
+    start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True)
-    wall, after = time.perf_counter() - start, os.times()
+    wall = time.perf_counter() - start
     if done.returncode:
         raise RuntimeError(done.stderr)
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(wall, cpu, _peak(done.stdout))
+    return Cost(wall, float(done.stdout.split()[-1]), _peak(done.stdout))
 
 
 def run_tracklens(*arguments: object) -> Cost:
