@@ -156,10 +156,10 @@ class _Folder:
     def export(self, work: _Work, labels: Annotations, format: str) -> Path:
         self.check_free(work)
         target = self.target(work)
-        self._note(work, _Export())
+        self._note(work, _Export("", _checksum(target)))
         for note in write_annotations(labels, target, format, work.video):
             logging.getLogger(__name__).warning("%s: %s", target.name, note)
-        self._note(work, _Export(work.made_from, _checksum(target) if target.is_file() else None))
+        self._note(work, _Export(work.made_from, _checksum(target)))
         return target
 
     def _earlier(self, work: _Work) -> _Export | None:
@@ -180,6 +180,8 @@ def _plain_names(video: Path) -> Iterator[str]:
     yield f"{stem}-{video.suffix[1:]}"
 
 
-def _checksum(file: Path) -> str:
+def _checksum(file: Path) -> str | None:
+    if not file.is_file():
+        return None
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()

@@ -89,7 +89,9 @@ class Store:
 
     def write(self, commit: Commit) -> None:
         with self._committing:
-            if not self._is_in_place():
+            with writing(self.path):
+                in_place = self._is_in_place()
+            if not in_place:
                 raise ProjectWriteError(
                     f"{self.path} cannot be written: it has been moved or deleted, or replaced by another "
                     "file. To save your labels, keep the project elsewhere."
@@ -116,19 +118,21 @@ class Store:
             for tidy in (
                 "DELETE FROM blocks WHERE id NOT IN (SELECT block FROM placements)",
                 "PRAGMA incremental_vacuum",
+                "PRAGMA wal_checkpoint",
                 "PRAGMA journal_mode = DELETE",
             ):
                 with suppress(sqlite3.Error):  # Every edit is in the log, which the next opening replays.
                     self._connection.executescript(tidy)
             self._connection.close()
-            if remove and self._is_in_place():
-                with suppress(OSError):
+            with suppress(OSError):
+                if remove and self._is_in_place():
                     self.path.unlink()
+                if not self._is_in_place():  # Its log would be replayed into the next file of this name.
                     _remove_companions(self.path)
 
     def _is_in_place(self) -> bool:
         """SQLite would carry on writing to a file that has lost its name, and all of it would go with it."""
-        with suppress(OSError):
+        with suppress(FileNotFoundError):
             return os.path.samestat(self.path.stat(), self._identity)
         return False
 

@@ -117,6 +117,8 @@ class Cursor:
         can_skip = source.codec.name == "h264" and not index.damaged
         for number, packet in chain(packets, [(0, None)]):
             self._check_open()
+            if packet is not None and not index.has_packet(number, signature(packet)):
+                check_unchanged(self._path, self._fingerprint)
             if index.cut_short and not index.damaged and number > index.last_packet:
                 continue  # The stump of a truncated file.
             if can_skip:

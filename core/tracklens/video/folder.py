@@ -69,7 +69,7 @@ def read_image(path: Path | zipfile.Path) -> Frame:
     except (OSError, ValueError, cv2.error):
         image = None
     if image is None:
-        raise VideoError(f"{path} is damaged, or is not an image.")
+        raise VideoError(f"{path} is damaged, or is not an image of 8 or 16 bits.")
     return cast(Frame, image)
 
 

@@ -59,6 +59,9 @@ class FrameIndex:
         """The last entry at or before `frame`. An open GOP's leading frames so fall to the GOP before."""
         return int(self.entries[max(0, int(np.searchsorted(self.entries, frame, side="right")) - 1)])
 
+    def has_packet(self, number: int, signature: int) -> bool:
+        return number < len(self.signatures) and self.signatures[number] == signature
+
     def identify(self, offset: int | None, signature: int) -> int | None:
         """The number of the only packet with this offset and signature."""
         order, offsets = self._by_offset

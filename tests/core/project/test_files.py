@@ -193,6 +193,36 @@ def test_edits_to_a_deleted_file_are_refused_rather_than_lost(path):
         assert sources(project, 1, range(4)) == "DtDt"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be renamed")
+def test_a_file_that_is_moved_while_open_keeps_its_edits(clip, path, tmp_path):
+    with open_project(path) as project:
+        project.set_box(1, 1, BOX)
+        moved = path.rename(tmp_path / "moved.tracklens")
+    assert names(path.parent) == [clip.name]
+    with open_project(moved) as project:
+        assert sources(project, 1, range(3)) == "DDt"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a process's files")
+@pytest.mark.parametrize("room", [0, 20_000, 45_000])
+def test_a_disk_that_fills_at_any_point_loses_nothing_that_was_shown(clip, path, room):
+    script = f"""
+import resource, sys
+from tracklens import TracklensError, open_project
+resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, -1))
+with open_project(sys.argv[1]) as project:
+    try:
+        while True:
+            project.add_track()
+    except TracklensError as error:
+        print(len(project.tracks), error)
+"""
+    shown, message = subprocess.check_output([sys.executable, "-c", script, clip], text=True).split(" ", 1)
+    assert "disk is full" in message
+    with open_project(clip) as project:
+        assert len(project.tracks) == int(shown)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be replaced")
 def test_a_file_put_in_the_open_projects_place_is_not_harmed(path, tmp_path):
     backup = Path(shutil.copy(path, tmp_path))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -201,6 +202,22 @@ def test_a_file_that_vanishes_or_changes_is_named(clip):
         clip.unlink()
         with pytest.raises(VideoError, match=r"clip\.mp4 has been moved or deleted"):
             list(video)
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_a_file_that_is_written_to_during_a_run_gives_no_foreign_frame(tmp_path, grows):
+    def film(name, number):
+        settings = {"codec": "mjpeg", "pix_fmt": "yuvj420p", "options": {"g": "1"}}
+        return numbered_clip(tmp_path / name, number, (640, 384), **settings).read_bytes()
+
+    ours, other, seen = film("a.mjpeg", 60), film("b.mjpeg", 90), []
+    with open_video(tmp_path / "a.mjpeg") as video, suppress(VideoError):
+        for index, frame in video.frames():
+            if index == 0:
+                with video.path.open("r+b") as file:
+                    file.write(other if grows else other[len(ours) // 2 :])
+            seen.append(frame_number(frame))
+    assert seen == list(range(len(seen)))
 
 
 def test_a_file_replaced_before_it_is_indexed_is_not_mixed_up(clip):
