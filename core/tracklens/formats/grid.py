@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from tracklens.progress import Progress, silent
 
 from .cells import TEXT, parse_number, parse_numbers
-from .inputs import MOST_COLUMNS, ROWS_AT_ONCE, File, read_row_text
+from .inputs import MOST_COLUMNS, ROWS_AT_ONCE, File, read_bytes, read_row_text
 from .table import MOST_TITLE_LINES, column_names
 
 _FILLER = ' \t,;|"\N{NO-BREAK SPACE}'
@@ -51,6 +52,12 @@ def number_rows(file: File, names: Sequence[str]) -> tuple[list[str], NDArray[np
     kept = [index for index in filled[start:] if every[index][0] != "#" or _is_data(every[index])]
     order = _column_order(every[filled[start - 1]], names) if start else list(range(len(names)))
     return [every[index] for index in kept], np.array(kept, np.int64) + 1, order
+
+
+def usual_width(file: File) -> int:
+    """How many cells most of the first rows have."""
+    rows = read_bytes(file, 4096).decode("utf-8-sig", "replace").splitlines()
+    return mode([len(split_row(row)) for row in rows if _is_data(row)] or [0])
 
 
 def parse_rows(

@@ -80,7 +80,7 @@ def format_for_target(target: Path, name: str | None = None) -> str:
 def recognise(path: Path, files: list["File"]) -> str:
     """The name of the one format that the files of `path` fit."""
     if path.suffix.lower() == ".txt" and path.is_file() and not format_spec("csv").fits(files):
-        choices = [*_TEXT_FORMATS, "yolo", "csv"]
+        choices = _by_width(files[0])
     else:
         choices = [name for name in _FORMATS if format_spec(name).fits(files)]
     if len(choices) > 1:
@@ -88,3 +88,15 @@ def recognise(path: Path, files: list["File"]) -> str:
     if not choices:
         raise AmbiguousFormatError(f"The format of {path} is not clear. Name it with --from", format_names())
     return choices[0]
+
+
+def _by_width(file: "File") -> list[str]:
+    """The formats whose rows have as many numbers as this file's. None of them names itself."""
+    from .grid import usual_width
+
+    width = usual_width(file)
+    if width == 4:
+        return ["otb", "vot", "got10k", "lasot"]
+    if 6 <= width <= 10:  # Polygons: VOT's have an even count, and YOLO's a class before that.
+        return ["mot", "mot-cvat", *(["yolo"] if width % 2 else ["vot"] if width > 6 else ["vot", "yolo"])]
+    return [*_TEXT_FORMATS, "yolo", "csv"]

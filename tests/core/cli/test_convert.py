@@ -46,7 +46,7 @@ def test_the_video_is_needed_only_where_neither_side_has_its_size_or_rate():
 def test_it_lists_the_choices_when_a_format_is_not_clear():
     assert "--format: coco, label-studio" in convert("labels.csv out.json", fails=True)
     convert("labels.csv gt.txt --format mot")
-    assert "--from: otb, vot" in convert("gt.txt back.csv", fails=True)
+    assert "--from: mot, mot-cvat" in convert("gt.txt back.csv", fails=True)
     assert "Unknown format 'mto'" in convert("gt.txt back.csv --from mto", fails=True)
     convert("gt.txt back.csv --from mot")
     assert boxes("back.csv") == boxes("labels.csv")

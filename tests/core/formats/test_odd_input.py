@@ -198,6 +198,16 @@ def test_label_studio_is_said_to_need_a_constant_rate(tmp_path, time, warns):
     assert any("constant rate" in note for note in notes) is warns
 
 
+@pytest.mark.parametrize(
+    ("row", "choices"),
+    [("1 2 3 4", "otb, vot, got10k, lasot"), ("1,1,5,5,9,9,1,-1,-1,-1", "mot, mot-cvat, vot")],
+)
+def test_a_text_file_is_offered_the_formats_that_its_rows_fit(tmp_path, row, choices):
+    (tmp_path / "a.txt").write_text(f"My boxes\n\n{row}\n{row}\n")
+    with pytest.raises(TracklensError, match=f"--from: {choices}.$"):
+        read_annotations(tmp_path / "a.txt")
+
+
 def test_mot_says_when_its_list_of_labels_changes_one(tmp_path):
     (tmp_path / "a.csv").write_text('frame,label,x,y,w,h\n0,"two\nlines",1,2,3,4\n')
     [note] = Export([read_annotations(tmp_path / "a.csv")], tmp_path / "set", "mot").notes

@@ -169,7 +169,7 @@ def test_yolo_takes_sizes_from_its_images_even_in_a_zip(write, tmp_path):
 
 
 def test_a_text_file_needs_its_format_named(write):
-    with pytest.raises(AmbiguousFormatError, match=r"--from: otb, vot, got10k, lasot, mot, mot-cvat"):
+    with pytest.raises(AmbiguousFormatError, match=r"--from: otb, vot, got10k, lasot"):
         read_annotations(write("boxes.txt", "1,2,3,4"))
     assert boxes_of(read_annotations(write("keys.txt", "Frame X Y W H\n5 1 2 3 4")).annotations) == {
         (1, 5): (1, 2, 3, 4)
