@@ -193,7 +193,7 @@ def remarks(clips: list[Clip]) -> Iterator[str]:
         rows = clip.annotations.rows
         corner, size = rows["box"][:, :2], rows["box"][:, 2:]
         beyond = (corner < -0.01) | (corner + size > clip.sizes(rows["frame"]) + 0.01)
-        cut += np.count_nonzero((beyond[:, 0] | beyond[:, 1])[clip.boxed])
+        cut += int(np.count_nonzero((beyond[:, 0] | beyond[:, 1])[clip.boxed]))
     if cut:
         yield f"YOLO holds nothing beyond the frame's edge, so {counted(cut, 'box')} will be cut there."
     if all(clip.subset == "train" for clip in clips):
