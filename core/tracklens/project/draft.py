@@ -65,6 +65,7 @@ class Draft:
         return layer.blocks.get(address[1], _NO_BLOCKS).get(address[2])
 
     def put(self, address: Address, value: Any) -> None:
+        before: Any
         depth, layers = len(address), self.contents.layers
         if depth == 0:
             before, self.contents = self.contents.catalogue, replace(self.contents, catalogue=value)

@@ -133,10 +133,8 @@ class Project(ObjectEdits, Transfers, RunLog):
         with self._lock:
             self._refuse_within_step("describe the video")
             if self._link is None and not self.footage.width and (footage.width or footage.fps):
-                stated = {name: getattr(footage, name) or 0 for name in ("width", "height", "fps")}
-                known = Footage(
-                    name=footage.name, **{name: n for name, n in stated.items() if 0 < n < math.inf}
-                )
+                width, height, fps = map(_if_positive, (footage.width, footage.height, footage.fps))
+                known = Footage(name=footage.name, width=width, height=height, fps=fps)
                 settings = {"footage": setting_text(known)}
                 self._keep_if_stored(Draft(self._stored.contents), Commit(settings=settings))
                 self.footage = known
@@ -266,6 +264,10 @@ class Project(ObjectEdits, Transfers, RunLog):
     def _stop_all_jobs(self) -> None:
         for permit in self._permits:
             permit.runs = {}
+
+
+def _if_positive(number: Any) -> Any:
+    return number if number and 0 < number < math.inf else None
 
 
 def footage_of(video: Video) -> Footage:
