@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QWidget
 
 from tracklens_gui.icons import icon
@@ -40,6 +41,8 @@ class Action:
     """Asked whenever the session changes, so it must be quick."""
     checked: Callable[[], bool] | None = None
     """Makes it a toggle. `run` flips the state that this reads."""
+    exclusive: bool = False
+    """Makes it one of many, with the other exclusive rows of its menu."""
     caption: Callable[[], str | None] | None = None
     """Gives the text for the menu where that changes, or None to leave the row out."""
 
@@ -52,6 +55,9 @@ class ActionTable(QObject):
         self._later = QTimer(self, singleShot=True, interval=_LATER_MS)
         self._later.timeout.connect(self.refresh)
         self._rows = {row.id: row for row in self.rows}
+        self._running = False
+        self._states: dict[str, tuple[bool, str | None]] = {}
+        self._choices = {row.menu: QActionGroup(self) for row in self.rows if row.exclusive}
         self._actions = {row.id: self._build(row) for row in self.rows}
 
     def __getitem__(self, action_id: str) -> QAction:
@@ -63,16 +69,20 @@ class ActionTable(QObject):
             self._later.start()
 
     def refresh(self) -> None:
+        if self._running:  # One action sends several signals, and ends with a refresh.
+            return
         self._later.stop()
+        is_enabled = cache(lambda test: test())  # Many rows share one.
         for row in self.rows:
             action = self._actions[row.id]
-            action.setEnabled(row.enabled())
+            state = is_enabled(row.enabled), row.caption() if row.caption else row.text
+            if state != self._states.get(row.id):
+                enabled, caption = self._states[row.id] = state
+                action.setVisible(caption is not None)
+                action.setEnabled(enabled)
+                action.setText(menu_text(caption or row.text))
             if row.checked:
                 action.setChecked(row.checked())
-            if row.caption:
-                caption = row.caption()
-                action.setVisible(caption is not None)
-                action.setText(menu_text(caption or row.text))
 
     def is_enabled(self, action_id: str) -> bool:
         return self._rows[action_id].enabled()
@@ -112,6 +122,8 @@ class ActionTable(QObject):
         action.setCheckable(row.checked is not None)
         action.setIconVisibleInMenu(row.checked is None)
         action.triggered.connect(lambda: self._run(row))
+        if row.exclusive:
+            self._choices[row.menu].addAction(action)
         if row.icon:
             action.setIcon(icon(row.icon))
         if _uses(row, _LOCAL_KEYS):
@@ -121,9 +133,13 @@ class ActionTable(QObject):
         return action
 
     def _run(self, row: Action) -> None:
-        if row.enabled():
-            explaining(self._window, row.run)()
-        self.refresh()
+        self._running = True
+        try:
+            if row.enabled():
+                explaining(self._window, row.run)()
+        finally:
+            self._running = False
+            self.refresh()
 
 
 def keys_text(row: Action) -> str:

@@ -4,7 +4,7 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
@@ -14,31 +14,39 @@ from tracklens_gui.responsiveness import Housekeeper
 from tracklens_gui.window import Window
 
 
-class _FileOpener(QObject):
+class _Application(QApplication):
+    file_opened = Signal(object)
     """macOS hands over a double-clicked file as an event, and not as an argument."""
 
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        self._window = window
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
-            self._window.documents.open(Path(event.file()))
-        return False
+            self.file_opened.emit(Path(event.file()))
+        return super().event(event)
 
 
 def main(path: Path | None) -> int:
-    application = QApplication.instance() or QApplication(sys.argv[:1])
+    application = QApplication.instance() or _Application(sys.argv[:1])
     QApplication.setApplicationName("tracklens")
     QApplication.setDesktopFileName("tracklens")
     QApplication.setWindowIcon(app_icon())
     window = Window()
-    Housekeeper(window.session.tasks)  # Its timer also lets Python notice Ctrl+C.
-    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    if sys.platform == "darwin":
-        application.installEventFilter(_FileOpener(window))
-    with reporting_errors(window):
+    Housekeeper(window.session.tasks)  # Its timer also lets Python notice signals.
+    _close_on_signals(window)
+    if isinstance(application, _Application):
+        application.file_opened.connect(window.documents.open)
+    with reporting_errors(window, window.session.notice.emit):
         window.show()
         if path:
             window.documents.open(path)
         return application.exec()
+
+
+def _close_on_signals(window: Window) -> None:
+    """Ctrl+C, or a request to end, closes the window in good order. A second one does not wait for that."""
+
+    def close(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        QTimer.singleShot(0, window, window.close)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, close)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal, Slot
 
 from tracklens.errors import TracklensError
 from tracklens.video import Video
@@ -40,6 +40,7 @@ class FrameLoader(QObject):
         except Exception as error:
             self._decoded.emit(video, index, error)
 
+    @Slot(object, int, object)
     def _deliver(self, video: Video, index: int, outcome: object) -> None:
         self.busy = False
         if self._wanted is None:

@@ -19,6 +19,8 @@ from tracklens_gui.tasks import Task, Tasks
 PACES = {Pace.FLAT_OUT: "Flat out", Pace.VIDEO_SPEED: "Video speed", Pace.ONE_FRAME: "Frame by frame"}
 _MOST_OF_A_KIND = 2
 """Jobs at once, of the watched and of the others. More would only share the same cores."""
+_MOST_PAUSED = 3
+"""Each holds its trackers and a frame. An older run is simply started afresh from its last box."""
 
 
 class _Watchers(Observer):
@@ -157,14 +159,17 @@ class Jobs(QObject):
 
     def _has_room_for(self, entry: Entry) -> bool:
         running = [other for other in self.entries if other.task]
-        if _holds_much_memory(entry.job) and any(_holds_much_memory(other.job) for other in running):
+        if sum(_share_of_memory(each.job) for each in (entry, *running)) > 1:
             return False
         return sum(other.background == entry.background for other in running) < _MOST_OF_A_KIND
 
     def _halt(self, entry: Entry, outcome: Outcome) -> None:
         entry.task, entry.paused = None, outcome is Outcome.PAUSED
-        if not entry.paused:
-            self.entries.remove(entry)
+        self.entries.remove(entry)
+        if entry.paused:
+            self.entries.append(entry)
+            for oldest in [each for each in self.entries if each.paused][:-_MOST_PAUSED]:
+                self._cancel(oldest)
         self.halted.emit(entry, outcome)
         self._schedule()
 
@@ -187,7 +192,10 @@ def _run(job: Job, progress: Progress) -> Outcome:
     return job.run(progress)
 
 
-def _holds_much_memory(job: Job) -> bool:
-    """Reading backward keeps a whole group of pictures decoded."""
-    reads_backward = not isinstance(job, FollowJob) or job.backward
-    return reads_backward and job.video.width * job.video.height > 1280 * 720
+def _share_of_memory(job: Job) -> float:
+    """Of what all jobs together may hold. Reading a file backward keeps a group of pictures decoded."""
+    video = job.video
+    keeps_pictures = video.images is None and (not isinstance(job, FollowJob) or job.backward)
+    if (pixels := video.width * video.height) > 2560 * 1440:
+        return 1
+    return 0.6 if keeps_pictures and pixels > 1280 * 720 else 0.1

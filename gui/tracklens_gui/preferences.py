@@ -14,16 +14,9 @@ T = TypeVar("T")
 RECENT_LIMIT = 8
 
 
-def own_folder() -> Path:
-    """For the preferences and the log."""
-    folder = data_folder()
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 class Preferences:
     def __init__(self) -> None:
-        self._store = QSettings(str(own_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+        self._store = QSettings(str(data_folder() / "preferences.ini"), QSettings.Format.IniFormat)
         self.recent = [Path(os.fsdecode(path)) for path in self.get("recent", list[bytes], [])]
 
     def get(self, name: str, kind: type[T], default: T) -> T:

@@ -1,4 +1,4 @@
-"""Keeps the interpreter from stalling the GUI thread while workers run."""
+"""Sets the process up for many workers, which must neither stall the GUI thread nor hoard memory."""
 
 import ctypes
 import gc
@@ -14,6 +14,9 @@ from tracklens_gui.tasks import Tasks
 _SWITCH_SECONDS = 0.001
 _SWEEP_MS = 100
 _YOUNG_OBJECTS = 5000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE_BLOCK = 7 << 20
+"""Bytes: more than a 1080p frame, and less than a plane of a 4K picture."""
 
 
 class _TorchPreloader:
@@ -37,6 +40,13 @@ class _TorchPreloader:
                 )
 
 
+def _return_large_blocks() -> None:
+    """glibc would keep freed 4K frames in each thread's own heap, half a gigabyte in all."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        mallopt(_M_TRIM_THRESHOLD, 4 * _LARGE_BLOCK)  # It no longer grows by itself.
+
+
 class Housekeeper(QObject):
     """Collects garbage itself, in small steps.
 
@@ -53,17 +63,16 @@ class Housekeeper(QObject):
         sys.setswitchinterval(_SWITCH_SECONDS)
         if _TorchPreloader not in sys.meta_path:
             sys.meta_path.insert(0, _TorchPreloader)
+        _return_large_blocks()
         gc.disable()
         self._timer = QTimer(self, interval=_SWEEP_MS)
         self._timer.timeout.connect(self._sweep)
         self._timer.start()
 
     def _sweep(self) -> None:
-        if (
-            len(sys.modules) != self._modules
-        ):  # What imports make lives for good, so is never looked at again.
+        if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
-            gc.freeze()
+            gc.freeze()  # What imports make lives for good, so is never looked at again.
         elif gc.get_count()[0] > _YOUNG_OBJECTS:
             gc.collect(1)
             self._untidy = True

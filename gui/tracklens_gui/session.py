@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QPointF, QTimer, Signal, Slot
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
@@ -103,7 +103,7 @@ class Session(QObject):
         self._changes_lock = threading.Lock()
         self._changes_timer = QTimer(self, singleShot=True, interval=_RUN_CHANGES_MS)
         self._changes_timer.timeout.connect(self._announce_changes)
-        self._project_changed.connect(self._on_project_changed, Qt.ConnectionType.AutoConnection)
+        self._project_changed.connect(self._on_project_changed)
         self.jobs.halted.connect(self._announce_changes)
         self.loader.loaded.connect(self._show)
         self.loader.failed.connect(lambda index, problem: self._show(index, None, problem))
@@ -142,10 +142,9 @@ class Session(QObject):
     def output_folder(self) -> Path:
         """Where to suggest writing: beside the project, unless that is out of sight or read-only."""
         path = self.project.path if self.project else None
-        if path and os.access(path.parent, os.W_OK):
-            hidden = (data_folder() / "projects", cache_folder("sample"))
-            if not any(path.is_relative_to(folder) for folder in hidden):
-                return path.parent
+        hidden = path is None or path.is_relative_to(data_folder() / "projects") or is_the_samples(path)
+        if path and not hidden and os.access(path.parent, os.W_OK):
+            return path.parent
         documents = platformdirs.user_documents_path()
         return documents if documents.is_dir() else Path.home()
 
@@ -222,7 +221,8 @@ class Session(QObject):
         if self._unsubscribe:
             self._unsubscribe()
         self._unsubscribe = project.subscribe(self._collect_change) if project else None
-        self._changes.clear()
+        with self._changes_lock:
+            self._changes.clear()
         self.loader.forget()
         self.project, self.video, self.ready = project, video, False
         self.frame, self.image, self.image_frame, self.selected, self.span = 0, image, 0, None, None
@@ -246,6 +246,7 @@ class Session(QObject):
         if first or not change.by_run:
             self._project_changed.emit(change.by_run)
 
+    @Slot(bool)
     def _on_project_changed(self, by_run: bool) -> None:
         if by_run:
             self._changes_timer.start()
@@ -260,11 +261,15 @@ class Session(QObject):
                 self.select(None)
             self.labels_changed.emit(
                 Change(
-                    tracks=frozenset().union(*(change.tracks for change in changes)),
                     structure=any(change.structure for change in changes),
                     by_run=all(change.by_run for change in changes),
                 )
             )
+
+
+def is_the_samples(path: Path) -> bool:
+    """The name is asked first, since `cache_folder` makes the folder, and the disk may be full."""
+    return path.parent.name == "sample" and path.parent == cache_folder("sample")
 
 
 def track_colour(track: Track) -> QColor:

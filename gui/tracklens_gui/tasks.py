@@ -1,11 +1,12 @@
 """Work that runs on a worker thread, reports its progress, can be cancelled and answers on the GUI thread."""
 
+import logging
 import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QProgressBar, QVBoxLayout, QWidget
 
 from tracklens.errors import TracklensError
@@ -74,6 +75,8 @@ class Tasks(QObject):
 
         def conclude(result: Any, error: Exception | None) -> None:
             if task.cancelled or isinstance(error, Cancelled):
+                if error and not isinstance(error, Cancelled | TracklensError | OSError):
+                    logging.getLogger(__name__).error("Unexpected error in cancelled work", exc_info=error)
                 if cancelled:
                     cancelled(result)
             elif error:
@@ -86,12 +89,16 @@ class Tasks(QObject):
                 conclusion = partial(conclude, work(task.report), None)
             except Exception as error:
                 conclusion = partial(conclude, None, error)
+            except BaseException as error:  # Such as a plug-in's `sys.exit`, which must not end the window.
+                stand_in = RuntimeError(repr(error)).with_traceback(error.__traceback__)
+                conclusion = partial(conclude, None, stand_in)
             self._ended.emit(task, conclusion)
 
+        thread = threading.Thread(target=body, name=f"tracklens task {title}".strip())
+        thread.start()
+        self._threads[task] = thread
         if title:
             self._dialogs[task] = _TaskDialog(self._window, task)
-        self._threads[task] = threading.Thread(target=body, name=f"tracklens task {title}".strip())
-        self._threads[task].start()
         return task
 
     def show_error(self, error: Exception) -> None:
@@ -106,6 +113,7 @@ class Tasks(QObject):
             task.cancel()
         return list(self._threads.values())
 
+    @Slot(object, object)
     def _finish(self, task: Task, conclude: Callable[[], None]) -> None:
         self._threads.pop(task).join()
         if dialog := self._dialogs.pop(task, None):

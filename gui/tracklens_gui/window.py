@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
 
 from tracklens_gui import debugger, review, transfer
 from tracklens_gui.actions import Action, ActionTable
@@ -29,12 +29,14 @@ from tracklens_gui.control.trackers import Trackers
 from tracklens_gui.control.tracking import Tracking
 from tracklens_gui.objects.details import Details
 from tracklens_gui.objects.listing import ObjectList
+from tracklens_gui.overrides import guard_overrides
 from tracklens_gui.session import Session
 from tracklens_gui.timeline.view import Timeline
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
+        guard_overrides()
         super().__init__()
         self.session = session = Session(self)
         appearance = appearance_rows(session)
@@ -108,7 +110,12 @@ class Window(QMainWindow):
         )
         for widget in (widget for part in parts for widget in part.key_widgets):
             self.table.give_keys_to(widget)
-        self._object_menu = self.table.fill_menus(self.menuBar())["Object"]
+        menus, self._object_menu = self.table.fill_menus(self.menuBar()), QMenu(self, toolTipsVisible=True)
+        self._object_menu.addActions(
+            [self.table[id] for id in ("track", "track_back", "fill", "interpolate")]
+        )
+        self._object_menu.addSeparator()
+        self._object_menu.addActions(menus["Object"].actions())
 
         self._toolbar = MainBar(session, self.table, self.trackers)
         self.addToolBar(self._toolbar)
@@ -126,17 +133,22 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.docks.remember()
-        self.hide()
+        self.documents.close()
+        self.hide()  # Workers may take a moment to stop.
         self.documents.shut_down()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+            _accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.documents.open(
-            Path(next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile())
-        )
+        url = next(url for url in event.mimeData().urls() if url.isLocalFile())
+        _accept_as_copy(event)
+        path = Path(url.toLocalFile())
+        if self.session.editable and transfer.is_label_file(path):
+            transfer.import_file(self.session, path)
+        else:
+            self.documents.open(path)
 
     def _connect(self) -> None:
         session = self.session
@@ -154,13 +166,10 @@ class Window(QMainWindow):
             signal.connect(self.table.refresh)
         session.frame_changed.connect(self.table.refresh_soon)
         for view in (self.canvas, self.timeline):
-            view.menu_requested.connect(self._show_object_menu)
+            view.menu_requested.connect(self._object_menu.popup)
         self.objects.customContextMenuRequested.connect(
-            lambda point: self._show_object_menu(self.objects.viewport().mapToGlobal(point))
+            lambda point: self._object_menu.popup(self.objects.viewport().mapToGlobal(point))
         )
-
-    def _show_object_menu(self, where: QPoint) -> None:
-        self._object_menu.popup(where)
 
     def _show_document(self) -> None:
         project, video = self.session.project, self.session.video
@@ -173,6 +182,12 @@ class Window(QMainWindow):
         self.table.refresh()
         if project:
             self.canvas.setFocus()
+
+
+def _accept_as_copy(event: QDropEvent) -> None:
+    """The proposed action may be a move, after which the source may delete the file."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
 
 
 def _stack(column: QWidget, *widgets: QWidget) -> QWidget:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.clips import moving_clip
+from support.clips import moving_clip, numbered_clip
 from support.window import (
     MATCHER,
     Matcher,
@@ -105,6 +105,30 @@ def test_stopping_keeps_what_is_done_and_the_same_run_resumes(window, truth, all
     press(window, "T")
     settle()
     assert (len(tracked(window)), len(window.session.project.runs)) == (FRAMES - 1, 1)
+
+
+def test_only_the_latest_paused_runs_are_held(window, truth, settle):
+    for _ in range(6):
+        window.editing.place(None, 0, truth[0])
+        window.session.seek(0)
+        press(window, ".")
+        settle()
+    assert [entry.job.tracks for entry in window.session.jobs.entries] == [(5,), (6,), (7,)]
+
+
+def test_jobs_on_4k_footage_take_turns(window, settle, allow, tmp_path):
+    window.documents.open(
+        numbered_clip(tmp_path / "large.mp4", 2, (3840, 2160), options={"preset": "ultrafast"})
+    )
+    settle()
+    window.session.choose_tracker("matcher")
+    for _ in range(2):
+        window.editing.place(None, 0, (10, 10, 3800, 2100))
+        window.table.trigger("track")
+    assert [entry.task is not None for entry in window.session.jobs.entries] == [True, False]
+    allow(2)
+    settle()
+    assert [tracked(window, track) for track in (1, 2)] == [[1], [1]]
 
 
 def test_a_box_drawn_ahead_of_a_run_survives_and_the_playhead_stays_with_the_user(

@@ -111,7 +111,7 @@ def test_the_chosen_theme_is_painted_and_remembered(window, session, make_window
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_error_is_logged_and_shown_once_and_the_labels_survive(window, session, settle):
     draw(window, Box(40, 20, 50, 40))
-    with reporting_errors(window):
+    with reporting_errors(window, session.notice.emit):
         for _ in range(3):
             session.tasks.run(lambda _: 1 / 0)
         settle()

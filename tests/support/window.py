@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
 from tracklens import State, Step, Tracker, TrackerSpec
+from tracklens.trackers.apart import before_slow_work
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -35,6 +36,13 @@ class Matcher(Tracker):
 
 
 MATCHER = TrackerSpec(name="matcher", summary="Template matching.", tracker=f"{__name__}:Matcher")
+
+
+def prepare_for_ever(parameters, progress):
+    before_slow_work()
+    while True:
+        progress("Preparing for ever", 0, None)
+        time.sleep(0.05)
 
 
 def wait_until(condition, seconds=120):

@@ -1,19 +1,19 @@
 """Opens and closes videos and projects. What is open stays open until the next has loaded."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer, Signal
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tracklens.progress import Progress
 from tracklens.project import DEFAULT_LABEL, Project, is_project_path, set_aside
 from tracklens.project.errors import DamagedProjectError, NotAProjectError, ProjectInUseError
 from tracklens.video import Video
 from tracklens_gui.control.opening import Opened, Refused, open_path
-from tracklens_gui.messages import ask, inform
+from tracklens_gui.messages import ask, inform, reject_dialogs
 from tracklens_gui.session import Session
 from tracklens_gui.tasks import Task
 
@@ -62,9 +62,8 @@ class Documents(QObject):
         self.replace(None)
 
     def shut_down(self) -> None:
-        """Close everything, and wait until no worker is left."""
+        """After `close`, wait until no worker is left."""
         self._next = None
-        self.close()
         tasks = self._session.tasks
         while not tasks.idle:
             for thread in tasks.cancel_all():
@@ -78,11 +77,28 @@ class Documents(QObject):
         if isinstance(outcome, Refused):
             self._explain(path, outcome)
             return
+        if not outcome.project.tracks and self._shows(outcome.project.path, outcome.video):
+            self._close_later(outcome.close)  # It had no file to be locked, but may have been edited since.
+            return
         self._session.preferences.remember(path)
         self.replace(outcome)
         if outcome.video is None:
             self._restore_place(outcome.project)
             self.video_missing.emit()
+
+    def _holds(self, project_path: Path | None) -> bool:
+        project = self._session.project
+        return project is not None and project.path == project_path and not project.read_only
+
+    def _shows(self, project_path: Path | None, video: Video | None) -> bool:
+        """Whether this project is open already, with the footage that `video` found on disk."""
+        shown = self._session.video
+        if not (shown and video and self._holds(project_path)):
+            return False
+        return (shown.fingerprint, shown.names) == (video.fingerprint, video.names)
+
+    def _close_later(self, close: Callable[[], None]) -> None:
+        self._closer.submit(close).add_done_callback(Future.result)  # The executor logs what this raises.
 
     def _fail(self, error: Exception) -> None:
         self._opening = None
@@ -91,19 +107,16 @@ class Documents(QObject):
     def _abandon(self, outcome: Opened | Refused | None) -> None:
         following, self._opening, self._next = self._next, None, None
         if isinstance(outcome, Opened):
-            self._closer.submit(outcome.close)
+            self._close_later(outcome.close)
         if following:
             following()
 
     def _explain(self, path: Path, refused: Refused) -> None:
         session, choices = self._session, {}
         if isinstance(refused.error, ProjectInUseError):
-            if (
-                session.project
-                and session.project.path == refused.project_path
-                and not session.project.read_only
-            ):
-                if session.video is None:  # Its video may be back.
+            if self._holds(refused.project_path):
+                # Its video may be back, or have changed on disk.
+                if not self._shows(refused.project_path, refused.video or session.video):
                     self.close()
                     self.open(path)
                 return
@@ -122,6 +135,11 @@ class Documents(QObject):
         """Show `opened`, and close whatever it does not carry over."""
         session = self._session
         project, video = session.project, session.video
+        # What was typed or asked for this project must not reach the next.
+        if field := QApplication.focusWidget():
+            field.clearFocus()
+        if project:
+            reject_dialogs(session.window)
         self._remember_place()
         session.closing.emit()
         session.jobs.cancel(*session.jobs.entries)
@@ -131,9 +149,9 @@ class Documents(QObject):
         self._expected_path = opened.project.path if opened else None
         session.load(*((opened.project, opened.video, opened.image) if opened else (None, None, None)))
         if project and project is not session.project:
-            self._closer.submit(project.close)
+            self._close_later(project.close)
         if video:
-            self._closer.submit(video.close)
+            self._close_later(video.close)
 
     def _index(self, project: Project, video: Video) -> Task:
         session = self._session

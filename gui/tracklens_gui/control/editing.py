@@ -1,6 +1,7 @@
 """Commands on one object's boxes: draw, nudge, paste, mark, interpolate, and undo."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
@@ -173,14 +174,22 @@ class Editing:
         return (self._session.project and self._session.project.redo_name) or ""
 
     def _undo(self) -> None:
-        name = self._undo_name()
-        self._session.require_project().undo()
-        self._session.notice.emit(f"Undone: {name}")
+        project = self._session.require_project()
+        self._reverse(project.undo, f"Undone: {self._undo_name()}", "Undoing" if project.is_bulk() else "")
 
     def _redo(self) -> None:
-        name = self._redo_name()
-        self._session.require_project().redo()
-        self._session.notice.emit(f"Redone: {name}")
+        project = self._session.require_project()
+        title = "Redoing" if project.is_bulk(redo=True) else ""
+        self._reverse(project.redo, f"Redone: {self._redo_name()}", title)
+
+    def _reverse(self, work: Callable[[], object], remark: str, title: str) -> None:
+        """With a `title`, the step is large enough to need a worker."""
+        tell = partial(self._session.notice.emit, remark)
+        if title:
+            self._session.tasks.run(lambda _: work(), lambda _: tell(), title=title)
+        else:
+            work()
+            tell()
 
     def _begin_object(self) -> None:
         self._session.select(None)  # So that a number key labels the new object, and not the last one.
@@ -190,13 +199,9 @@ class Editing:
         QGuiApplication.clipboard().setText(", ".join(map(repr, self._box() or ())))
 
     def _paste(self) -> None:
+        text = QGuiApplication.clipboard().text().strip(" \t\r\n()[]")
         try:
-            box = Box(
-                *map(
-                    float,
-                    re.split(r"[\s,;]+", QGuiApplication.clipboard().text().strip(" \t\r\n()[]"), maxsplit=4),
-                )
-            )
+            box = Box(*map(float, re.split(r"[\s,;]+", text, maxsplit=4)))
         except (TypeError, ValueError):
             raise InputError("The clipboard holds no box. Copy one, or four numbers: x, y, w, h.") from None
         video = self._session.video

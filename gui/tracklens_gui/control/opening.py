@@ -27,6 +27,8 @@ class Opened:
 class Refused:
     project_path: Path
     error: ProjectError
+    video: Video | None
+    """The closed video whose project it is, unless the project file itself was asked for."""
 
 
 def open_path(path: Path, *, read_only: bool) -> Opened | Refused:
@@ -35,7 +37,7 @@ def open_path(path: Path, *, read_only: bool) -> Opened | Refused:
         try:
             project = held.enter_context(Project.open(video or path, read_only=read_only))
         except ProjectError as error:
-            return Refused(project_path_for(video) if video else path, error)
+            return Refused(project_path_for(video) if video else path, error, video)
         if project.video_status is not VideoStatus.FOUND or project.video_path is None:
             held.pop_all()
             if video:

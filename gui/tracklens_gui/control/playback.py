@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from tracklens_gui.actions import Action
 from tracklens_gui.messages import ask_text
 from tracklens_gui.session import Session
-from tracklens_gui.timeline.scale import parse_position
+from tracklens_gui.timeline.clock import parse_position
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _TICK_MS = 4
@@ -25,6 +25,7 @@ class Playback(QObject):
         self.speed = 1.0
         self._position = 0.0
         self._ticked = 0.0
+        self._loop: range | None = None
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         session.sought.connect(self.pause)
@@ -47,7 +48,7 @@ class Playback(QObject):
             row(
                 "play",
                 "Play or pause",
-                "Play or pause",
+                "Play or pause. Within selected frames, it plays those over and over",
                 self._toggle,
                 keys=("Space",),
                 icon="play",
@@ -63,6 +64,7 @@ class Playback(QObject):
                     menu="Go/Playback speed",
                     group=10,
                     checked=partial(self._is_at, speed),
+                    exclusive=True,
                 )
                 for speed in SPEEDS
             ),
@@ -148,22 +150,28 @@ class Playback(QObject):
         if self.playing:
             self.pause()
             return
-        session.seek(session.frame if session.frame < session.length - 1 else 0)
+        span = session.span
+        self._loop = span if span and len(span) > 1 and session.frame in span else None
+        session.seek(session.frame if self._loop or session.frame < session.length - 1 else 0)
         self._position, self._ticked = session.require_video().time(session.frame), time.monotonic()
         self._timer.start()
         self.changed.emit()
 
     def _tick(self) -> None:
         session, video, now = self._session, self._session.require_video(), time.monotonic()
-        if session.frame == session.length - 1:
+        loop = self._loop if self._loop == session.span else None
+        last = loop[-1] if loop else session.length - 1
+        if session.frame == last and not loop:
             self.pause()
             return
-        furthest = video.time(session.frame + 1) + _MOST_LAG * self.speed
-        self._position = min(self._position + (now - self._ticked) * self.speed, furthest)
+        due = video.time(session.frame + 1) if session.frame < last else video.time(last) + 1 / video.fps
+        self._position = min(self._position + (now - self._ticked) * self.speed, due + _MOST_LAG * self.speed)
         self._ticked = now
-        frame = video.index_at(self._position)
-        if frame > session.frame and not session.loader.busy:
-            session.advance(frame)
+        if self._position < due or session.loader.busy:
+            return
+        if loop and session.frame == last:
+            self._position = video.time(loop.start)
+        session.advance(min(video.index_at(self._position), last))
 
 
 def speed_text(speed: float) -> str:

@@ -1,19 +1,17 @@
 """The sample clip, and a first run on it for someone who would rather watch."""
 
-from tracklens.files import cache_folder
 from tracklens.geometry import Box
 from tracklens.labelling.job import Pace
 from tracklens.video.sample import sample_boxes, sample_video
 from tracklens_gui.actions import Action
 from tracklens_gui.control.documents import Documents
 from tracklens_gui.control.tracking import Tracking
-from tracklens_gui.session import Session
+from tracklens_gui.session import Session, is_the_samples
 
 
 class Sample:
     def __init__(self, session: Session, documents: Documents, tracking: Tracking) -> None:
         self._session, self._documents, self._tracking = session, documents, tracking
-        self._folder = cache_folder("sample")
 
     def rows(self) -> list[Action]:
         return [
@@ -38,7 +36,7 @@ class Sample:
 
     def _is_open(self) -> bool:
         session = self._session
-        return session.editable and session.video is not None and session.video.path.parent == self._folder
+        return session.editable and session.video is not None and is_the_samples(session.video.path)
 
     def _open(self) -> None:
         self._session.tasks.run(sample_video, self._documents.open, title="Making the sample")

@@ -39,6 +39,7 @@ class Trackers:
                     spec_text(spec),
                     partial(self.choose, name),
                     checked=partial(self._is_chosen, name),
+                    exclusive=True,
                 )
                 for name, spec in tracker_specs().items()
             ),
@@ -50,6 +51,7 @@ class Trackers:
                     partial(self.set_pace, pace),
                     menu="Track/Pace",
                     checked=partial(self._is_paced, pace),
+                    exclusive=True,
                 )
                 for pace, text in PACES.items()
             ),

@@ -256,7 +256,7 @@ class Tracking:
 
     def _explain_halt(self, entry: Entry, outcome: Outcome) -> None:
         job, tell = entry.job, self._session.notice.emit
-        if job.paused_by:
+        if job.paused_by and outcome is Outcome.PAUSED:
             tell(f"Paused at frame {job.frame}: {job.paused_by.kind.value}. P resumes.")
         elif outcome is Outcome.FINISHED and not job.steps:
             tell("There was nothing to track: a tracker stops at your own boxes and marks.")
