@@ -33,6 +33,13 @@ def thread_limits(_):
     return int(os.environ["OMP_NUM_THREADS"]), cv2.getNumThreads()
 
 
+def tasks_queued_behind(_):
+    from distributed import get_worker
+
+    time.sleep(0.1)
+    return len(get_worker().state.ready)
+
+
 def pid_after(seconds):
     time.sleep(seconds)
     return os.getpid()

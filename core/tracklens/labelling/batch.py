@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,7 +26,8 @@ from tracklens.labelling.provenance import digest, settings_digest, stamps
 from tracklens.labelling.track import track_keys
 from tracklens.progress import Progress, silent
 from tracklens.project import Annotations
-from tracklens.video import open_video
+from tracklens.video import VIDEO_SUFFIXES, open_video
+from tracklens.video.folder import files_in, find_images
 
 RECORDS = ".batch"
 
@@ -74,7 +76,12 @@ def run_batch(
         suffix = _suffix(format, keys)
         try:
             made_from = digest(
-                settings, format, stamps(video), keys.tracks, keys.track_ids.tolist(), keys.rows.tobytes()
+                settings,
+                format,
+                _footage_stamps(video),
+                keys.tracks,
+                keys.track_ids.tolist(),
+                keys.rows.tobytes(),
             )
             work = _Work(video, keys, setup, name, suffix, made_from)
             if folder.has(work):
@@ -103,6 +110,12 @@ def run_batch(
 def _track(work: _Work) -> Annotations:
     with open_video(work.video) as video:
         return track_keys(video, work.keys, work.setup)
+
+
+def _footage_stamps(video: Path) -> object:
+    """Of a folder, only what `open_video` reads: it may hold much else, such as the output."""
+    files = [*find_images(video), *files_in(video, VIDEO_SUFFIXES)] if video.is_dir() else [video]
+    return [stamps(file) for file in files]
 
 
 def _suffix(format: str, keys: Annotations) -> str:
@@ -174,7 +187,7 @@ class _Folder:
 
 def _plain_names(video: Path) -> Iterator[str]:
     """The names that a video could go by, best first."""
-    stem = (video.name if video.is_dir() else video.stem).lstrip(".")
+    stem = (video.name if os.path.isdir(video) else video.stem).lstrip(".")  # noqa: PTH112  Any text is safe.
     yield stem
     yield f"{safe_name(video.parent.name)}-{stem}"
     yield f"{stem}-{video.suffix[1:]}"

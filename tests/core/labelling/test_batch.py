@@ -78,6 +78,7 @@ def test_rows_are_objects_unless_a_track_joins_them(tmp_path):
         ("b.mp4,0,1,1,9,9,1\nb.mp4,0,2,2,9,9,1", "line 4: track 1 already has another box"),
         ("b.mp4,99,1,1,9,9,", "frames 0 to 3"),
         ("gone.mp4,0,1,1,9,9,", "gone.mp4"),
+        pytest.param("x" * 300 + ".mp4,0,1,1,9,9,", "x" * 300, id="a name that is too long"),
     ],
 )
 def test_a_bad_row_costs_only_its_video(tmp_path, row, reason):
@@ -125,6 +126,11 @@ def test_a_rerun_does_only_what_is_missing_or_changed(tmp_path):
     assert [written(), written(x=2)] == [["b.csv"], ["a.csv"]]
     assert written(x=2, setup=slider(speed=1.0)) == ["a.csv", "b.csv"]
     assert [written(format="yolo"), written(format="yolo")] == [["a", "b"], []]
+
+
+def test_output_inside_an_image_folder_does_not_count_as_changed_footage(tmp_path):
+    folder = numbered_clip(tmp_path / "stills", 4)
+    assert [len(batch(folder, HEADER, ".,0,1,1,9,9").written) for _ in range(2)] == [1, 0]
 
 
 def test_the_users_files_and_edits_are_not_replaced(tmp_path):

@@ -50,6 +50,29 @@ def test_a_scheduler_that_does_not_answer_is_named():
             list(DaskCluster(address, patience=0.2).run(str, [1]))
 
 
+@pytest.fixture
+def cluster(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, local_directory=tmp_path, **loopback
+    ) as running:
+        yield running
+
+
+def test_no_task_waits_on_a_worker_whose_death_would_count_against_it(cluster):
+    results = DaskCluster(cluster.scheduler_address).run(tasks.tasks_queued_behind, range(3))
+    assert [queued for _, queued in results] == [0, 0, 0]
+
+
+def test_a_scheduler_that_goes_away_is_named(cluster):
+    running = DaskCluster(cluster.scheduler_address, patience=2).run(str, [1, 2])
+    assert next(running) == (1, "1")
+    cluster.close()
+    with pytest.raises(TracklensError, match="has gone"):
+        next(running)
+
+
 def test_a_starting_worker_has_not_loaded_numpy_which_would_fix_its_threads():
     check = "import sys, tracklens.cli.main, tracklens.labelling.executor; sys.exit('numpy' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", check]) == 0
