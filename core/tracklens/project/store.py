@@ -7,7 +7,7 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -61,7 +61,9 @@ class Store:
                 try:
                     stored, ids = _load(connection, path)
                 except sqlite3.Error as error:
-                    with writing(path) if result_code(error) in _NEEDS_TO_WRITE else nullcontext():
+                    if result_code(error) not in _NEEDS_TO_WRITE:
+                        raise
+                    with writing(path):  # `read_file` may still manage.
                         raise
             with writing(path):
                 return cls(path, connection, ids, held), stored

@@ -164,6 +164,23 @@ def test_footage_in_a_read_only_folder_is_labelled_elsewhere_and_found_again(
     assert {each: each.read_bytes() for each in clip.parent.iterdir()} == before
 
 
+def test_the_log_of_a_crash_is_read_where_it_cannot_be_replayed(path, tmp_path, monkeypatch):
+    (archive := tmp_path / "archive").mkdir()
+    with open_project(path) as project:
+        monkeypatch.setattr(store, "SYNC_DELAY", 600)
+        project.set_box(1, 1, BOX)
+        for ending in ("", "-wal"):
+            shutil.copy(f"{path}{ending}", archive)
+    connect = store._connect
+    monkeypatch.setattr(
+        store,
+        "_connect",
+        lambda at, *mode, **more: connect(at / "refused" if at.parent == archive else at, *mode, **more),
+    )
+    with open_project(archive / path.name) as project:
+        assert sources(project, 1, range(3)) == "DDt"
+
+
 def test_a_full_disk_refuses_the_edit_and_the_project_can_move_on(clip, path, tmp_path):
     with Project(path) as project:
         project.set_box(1, 1, BOX)
