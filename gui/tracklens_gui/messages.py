@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -64,6 +64,8 @@ def open_dialog(dialog: D) -> D:
     for box in dialog.findChildren(QDialogButtonBox):
         for button in (each for each in box.buttons() if not each.toolTip()):
             tipped(button, _button_tip(box, button))
+    if dialog.testAttribute(Qt.WidgetAttribute.WA_Resized):
+        dialog.resize(dialog.size().boundedTo(dialog.screen().availableSize() * 0.92))
     dialog.open()
     return dialog
 
@@ -164,7 +166,7 @@ def _file_dialog(
     dialog.accepted.connect(lambda: explaining(parent, chosen)(Path(dialog.selectedFiles()[0])))
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.setViewMode(QFileDialog.ViewMode.List)
-    dialog.resize(QSize(760, 500).boundedTo(dialog.screen().availableSize()))
+    dialog.resize(760, 500)
     # Qt's own dialog selects each folder of a path as it is typed, and would open that instead of the file.
     name, listing = dialog.findChild(QLineEdit, "fileNameEdit"), dialog.findChild(QListView, "listView")
     if name and listing:

@@ -66,7 +66,9 @@ def paint_if_empty(view: QAbstractItemView, text: str) -> None:
         with QPainter(view.viewport()) as painter:
             painter.setPen(QColor(colours().muted))
             area = view.viewport().rect().adjusted(10, 0, -10, 0)
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+            flow = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            if painter.boundingRect(area, flow, text).height() <= area.height():
+                painter.drawText(area, flow, text)
 
 
 class _NoWheel(QObject):

@@ -148,3 +148,13 @@ def test_every_dialog(window, labelled, settle, tmp_path, action):
     wait_until(lambda: getattr(opened, "plan", True))
     assert opened.height() <= 700
     check(opened, follow(Qt.Key.Key_Tab))
+
+
+def test_the_window_fits_a_1080p_screen_at_scale_2(window, labelled, settle):
+    window.resize(960, 530)
+    settle()
+    assert window.size().toTuple() == (960, 530)
+    export = next(
+        filter(None, (bar.widgetForAction(window.table["export"]) for bar in window.findChildren(QToolBar)))
+    )
+    assert export.isVisible()

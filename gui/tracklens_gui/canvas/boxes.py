@@ -1,5 +1,7 @@
 """How a box looks. Its source shows in the line and its state in words, never in colour alone."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
 
@@ -10,35 +12,51 @@ from tracklens_gui.theme import text_on, translucent
 
 _LINES = {Source.TRACKED: Qt.PenStyle.DashLine, Source.INTERPOLATED: Qt.PenStyle.DotLine}
 _HALO = QColor(0, 0, 0, 130)
-_WIDTH, _HANDLE = 2.0, 3.0
+_WIDTH, _SELECTED_WIDTH, _HANDLE = 1.6, 2.4, 3.0
+_CROWD = 4
+"""With more boxes than this, only the selected one is tagged in full."""
 _WIDEST_TAG = 260
 
 
-def paint_object(
-    painter: QPainter, rect: QRectF, track: Track, row: Row, *, selected: bool, brief: bool
+def paint_objects(
+    painter: QPainter, objects: Sequence[tuple[QRectF, Track, Row]], selected: int | None
 ) -> None:
-    """With `brief`, the tag holds the id alone, so that a crowd stays visible."""
-    colour = track_colour(track)
-    words = [f"#{track.id}" if brief else track_title(track)]
+    """All lines first, so that none crosses a tag."""
+    for rect, track, row in objects:
+        colour = track_colour(track)
+        if row.visibility is Visibility.OCCLUDED:
+            _hatch(painter, rect, colour)
+        line = _LINES.get(row.source, Qt.PenStyle.SolidLine)
+        paint_outline(painter, rect, colour, line, _SELECTED_WIDTH if track.id == selected else _WIDTH)
+    for rect, track, row in objects:
+        is_brief = len(objects) > _CROWD and track.id != selected
+        text = f"#{track.id}" if is_brief else _tag_text(track, row, track.id == selected)
+        paint_tag(painter, rect, text, track_colour(track))
+        if track.id == selected and not track.locked:
+            painter.setPen(QPen(_HALO, 1))
+            painter.setBrush(QColor("white"))
+            for centre in handles(rect):
+                painter.drawRect(QRectF(centre - QPointF(_HANDLE, _HANDLE), QSizeF(2 * _HANDLE, 2 * _HANDLE)))
+
+
+def _tag_text(track: Track, row: Row, selected: bool) -> str:
+    words = [track_title(track)]
     if row.visibility is Visibility.OCCLUDED:
-        hatch, ratio = (
-            QBrush(translucent(colour, 0.55), Qt.BrushStyle.BDiagPattern),
-            painter.device().devicePixelRatio(),
-        )
-        hatch.setTransform(QTransform.fromScale(ratio, ratio))  # Patterns are in the screen's own pixels.
-        painter.fillRect(rect, hatch)
-        words += [] if brief else ["occluded"]
+        words.append("occluded")
     if selected and row.source is Source.TRACKED and row.confidence is not None:
         words.append(f"{row.confidence:.0%}")
-    if track.locked and not brief:
+    if track.locked:
         words.append("locked")
-    paint_outline(painter, rect, colour, _LINES.get(row.source, Qt.PenStyle.SolidLine), _WIDTH)
-    paint_tag(painter, rect, "  ".join(words), colour)
-    if selected and not track.locked:
-        painter.setPen(QPen(_HALO, 1))
-        painter.setBrush(QColor("white"))
-        for centre in handles(rect):
-            painter.drawRect(QRectF(centre - QPointF(_HANDLE, _HANDLE), QSizeF(2 * _HANDLE, 2 * _HANDLE)))
+    return "  ".join(words)
+
+
+def _hatch(painter: QPainter, rect: QRectF, colour: QColor) -> None:
+    brush, ratio = (
+        QBrush(translucent(colour, 0.55), Qt.BrushStyle.BDiagPattern),
+        painter.device().devicePixelRatio(),
+    )
+    brush.setTransform(QTransform.fromScale(ratio, ratio))  # Patterns are in the screen's own pixels.
+    painter.fillRect(rect, brush)
 
 
 def paint_outline(painter: QPainter, rect: QRectF, colour: QColor, line: Qt.PenStyle, width: float) -> None:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QWidget
 from tracklens.geometry import Box, frame_box
 from tracklens.project import Change, Mark, Row, Track, Visibility
 from tracklens_gui.actions import Action
-from tracklens_gui.canvas.boxes import paint_crosshair, paint_object, paint_outline, paint_tag
+from tracklens_gui.canvas.boxes import paint_crosshair, paint_objects, paint_outline, paint_tag
 from tracklens_gui.canvas.pointer import Drag, Pointer, Tool
 from tracklens_gui.canvas.viewport import Picture, Viewport
 from tracklens_gui.contribution import Overlay
@@ -29,8 +29,6 @@ from tracklens_gui.theme import colours, theme
 _ZOOM_STEP = 1.25
 _PATIENCE_MS = 250
 """After this long, the canvas says that its picture is not yet the playhead's."""
-_CROWD = 4
-"""With more boxes than this, only the selected one is tagged in full."""
 
 
 class Canvas(QWidget):
@@ -55,7 +53,7 @@ class Canvas(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setMinimumSize(320, 180)
+        self.setMinimumSize(200, 110)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._refresh)
         session.frame_changed.connect(self._patience.start)
@@ -101,8 +99,8 @@ class Canvas(QWidget):
             if self._mouse is not None and (drag.drawing if drag else self.pointer.tool is not Tool.SELECT):
                 paint_crosshair(painter, self._mouse)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_last_seen(painter)
             self._paint_objects(painter, drag.track if drag and drag.box else None)
+            self._paint_last_seen(painter)
             if drag and drag.box:
                 self._paint_drag(painter, drag, drag.box)
             if session.image_frame != session.frame and not self._patience.isActive():
@@ -216,14 +214,13 @@ class Canvas(QWidget):
         painter.drawText(QRectF(self.rect()), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
 
     def _paint_objects(self, painter: QPainter, dragged: int | None) -> None:
-        shown = self._painted = self.pointer.shown()
-        for track, row in shown:
-            if row.box and track.id != dragged:
-                selected = track.id == self._session.selected
-                brief = len(shown) > _CROWD and not selected
-                paint_object(
-                    painter, self.viewport.to_widget(row.box), track, row, selected=selected, brief=brief
-                )
+        self._painted = self.pointer.shown()
+        objects = [
+            (self.viewport.to_widget(row.box), track, row)
+            for track, row in self._painted
+            if row.box and track.id != dragged
+        ]
+        paint_objects(painter, objects, self._session.selected)
 
     def _paint_last_seen(self, painter: QPainter) -> None:
         """Where the selected object last had a box, to remind the user which one a drag here is for."""
@@ -237,7 +234,7 @@ class Canvas(QWidget):
         seen = layer.find(track.id, session.image_frame, -1, Mark.BOX | Mark.OUTSIDE)
         if seen is not None and (last := layer.row(track.id, seen)) and last.box:
             rect = self.viewport.to_widget(last.box)
-            paint_outline(painter, rect, track_colour(track), Qt.PenStyle.DotLine, 1)
+            paint_outline(painter, rect, track_colour(track), Qt.PenStyle.DotLine, 2)
             words = f"#{track.id} {'lost; last seen' if row else 'was here'} on frame {seen}"
             paint_tag(painter, rect, words, QColor(colours().base))
 

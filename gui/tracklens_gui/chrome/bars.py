@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from tracklens.trackers.registry import tracker_specs
@@ -22,23 +22,27 @@ from tracklens_gui.widgets import without_wheel
 class _Bar(QToolBar):
     def __init__(self, name: str, icon_side: int) -> None:
         super().__init__(name, movable=False, iconSize=QSize(icon_side, icon_side))
+        self._captioned: list[QToolButton] = []
         self.setObjectName(name)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Flat. The style's own edges glare on a dark window."""
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where room is short the longest captions go first, rather than the last buttons."""
+        for button in self._captioned:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for button in sorted(self._captioned, key=lambda button: -len(button.text())):
+            if self.sizeHint().width() > self.width():
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+
     def add_buttons(self, table: ActionTable, ids: Iterable[str], caption: str = "") -> None:
         for action in (table[id] for id in ids):
             self.addAction(action)
             if caption and isinstance(button := self.widgetForAction(action), QToolButton):
                 action.setIconText(f" {caption}")
-                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-
-    def add_gap(self) -> None:
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.addWidget(gap)
+                self._captioned.append(button)
 
     def add_choice(self, name: str, items: Iterable[str]) -> QComboBox:
         """Every choice is in a menu too, so the box leaves the keyboard to the canvas."""
@@ -77,7 +81,9 @@ class MainBar(_Bar):
         self.add_buttons(table, ["fit", "follow", "side_panels"])
         self.addSeparator()
         self.add_buttons(table, ["contact_sheet"], "Contact sheet")
-        self.add_gap()
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(gap)
         self.add_buttons(table, ["export"], "Export")
         session.setup_changed.connect(self._show_setup)
         self._show_setup()
@@ -97,14 +103,13 @@ class TransportBar(_Bar):
         self._speed.setToolTip("Playback speed")
         self._speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))
         position = QLineEdit(placeholderText="Go to…")
-        position.setMaximumWidth(90)
+        position.setFixedWidth(12 * self.fontMetrics().horizontalAdvance("0"))
         tipped(position, "Type a frame, such as 214, or a time, such as 0:07.13, and press Enter", "Go to")
         position.returnPressed.connect(explaining(self, lambda: self._go_to(position)))
         self.addWidget(position)
         self.addSeparator()
         for id, caption in (("key", "Key"), ("occluded", "Occluded"), ("outside", "Outside")):
             self.add_buttons(table, [id], caption)
-        self.add_gap()
         self.addWidget(Legend())
         playback.changed.connect(self._show_playback)
         self._show_playback()

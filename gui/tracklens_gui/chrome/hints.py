@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QWidget
 from tracklens.project import Track, Visibility
 from tracklens_gui.actions import ActionTable
 from tracklens_gui.canvas.pointer import Pointer, Tool
-from tracklens_gui.messages import plain_label
+from tracklens_gui.messages import plain_label, tipped
 from tracklens_gui.session import Session, frames_text
 from tracklens_gui.theme import blend, colours
 
@@ -84,8 +84,8 @@ def _for_object(session: Session, track: Track) -> str:
     if not row.is_key:
         return "Correct the box, and the frames beside it are redone. Tab goes to the most doubtful frame."
     layer = session.require_project().layer()
-    before = layer.next_key(track.id, session.frame, -1)
-    if before is not None and layer.row(track.id, session.frame - 1) is None:
+    gaps = (way for way in (-1, 1) if layer.row(track.id, session.frame + way) is None)
+    if any(layer.next_key(track.id, session.frame, way) is not None for way in gaps):
         return "Press G to fill between the key frames with the tracker, or I for straight lines."
     if layer.row(track.id, session.frame + 1) is None and session.frame < session.length - 1:
         others = "Ctrl+T tracks all" if len(layer.tracks) > 1 else "Shift+T backward"
@@ -135,9 +135,13 @@ class HintBar(QWidget):
                 0, 0, 3, self.height(), QColor(c.warning if self._notice.isActive() else c.accent)
             )
 
+    def _say(self, text: str) -> None:
+        if text != self.label.text():
+            tipped(self.label, text).setText(text)  # The tip is for a window too narrow to show it all.
+
     def _show_notice(self, text: str) -> None:
         self._notice.start(_NOTICE_MS + _MS_PER_LETTER * len(text))
-        self.label.setText(text)
+        self._say(text)
         self.update()
 
     def clear_notice(self) -> None:
@@ -148,7 +152,7 @@ class HintBar(QWidget):
     def _refresh(self) -> None:
         self._hint = next_step(self._session, self._pointer.tool, self._table.is_enabled("show_me"))
         if not self._notice.isActive():
-            self.label.setText(self._hint.text)
+            self._say(self._hint.text)
         if self._hint.action:
             self._button.setText(self._hint.button)
             self._button.setToolTip(self._table[self._hint.action].toolTip())

@@ -24,6 +24,8 @@ from tracklens_gui.theme import colours, theme
 Area = Qt.DockWidgetArea
 
 _FIRST_SIZE = QSize(1600, 960)
+_LOW_SCREEN = 500
+"""Below this height, all the docks of an area share it as tabs."""
 _AREAS = {
     Area.LeftDockWidgetArea: {Place.LEFT_TOP: 3, Place.LEFT_BOTTOM: 2},
     Area.RightDockWidgetArea: {Place.RIGHT_TOP: 5, Place.RIGHT_MIDDLE: 6, Place.RIGHT_BOTTOM: 5},
@@ -146,6 +148,7 @@ class Layout(QObject):
             if bar.styleSheet() != sheet:
                 bar.setStyleSheet(sheet)
                 bar.setDrawBase(False)
+                bar.setElideMode(Qt.TextElideMode.ElideNone)
 
     def _toggle(self, dock_id: str) -> None:
         dock = self.docks[dock_id]
@@ -173,6 +176,8 @@ class Layout(QObject):
         sizes = {}
         for area, shares in _AREAS.items():
             stacks = {place: [row for row in self._rows if row.place is place] for place in shares}
+            if window.screen().availableSize().height() < _LOW_SCREEN:
+                stacks = {next(iter(shares)): [row for rows in stacks.values() for row in rows]}
             fronts = {place: self.docks[rows[0].id] for place, rows in stacks.items() if rows}
             for front in fronts.values():
                 window.addDockWidget(area, front, Qt.Orientation.Vertical)
@@ -199,9 +204,9 @@ class Layout(QObject):
 
 def _size_of(area: Area, window: QWidget, share: float) -> tuple[int, int]:
     width, height = window.width(), window.height() - 90
-    bottom = max(height // 5, 150)
+    bottom, right = min(max(height // 5, 150), height // 3), min(max(width // 4, 320), width // 3)
     return {
-        Area.LeftDockWidgetArea: (max(width // 6, 230), round((height - bottom) * share)),
-        Area.RightDockWidgetArea: (max(width // 4, 320), round(height * share)),
-        Area.BottomDockWidgetArea: (width - max(width // 4, 320), bottom),
+        Area.LeftDockWidgetArea: (min(max(width // 6, 230), width // 4), round((height - bottom) * share)),
+        Area.RightDockWidgetArea: (right, round(height * share)),
+        Area.BottomDockWidgetArea: (width - right, bottom),
     }[area]

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPushButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -51,7 +52,7 @@ class Welcome(QWidget):
         for signal in (self._recent.itemClicked, self._recent.itemActivated):
             signal.connect(lambda item: open_path(Path(item.data(Qt.ItemDataRole.UserRole))))
 
-        column = QWidget(maximumWidth=_WIDTH, minimumWidth=_WIDTH)
+        column = QWidget(maximumWidth=_WIDTH)
         layout = QVBoxLayout(column)
         layout.setSpacing(10)
         tagline = plain_label("Draw a box. A tracker follows it, and shows you where it is unsure.")
@@ -64,7 +65,10 @@ class Welcome(QWidget):
         layout.addSpacing(14)
         layout.addWidget(self._recent_title)
         layout.addWidget(self._recent)
-        QVBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
+        page = QHBoxLayout(self)
+        page.addWidget(column, alignment=Qt.AlignmentFlag.AlignVCenter)
+        # It shares its place with the canvas, and must not keep the docks from fitting a small screen.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         session.opened.connect(self._list_recent)
         self._list_recent()
 

@@ -132,6 +132,8 @@ class Details(QScrollArea):
             self._label.addItems([label.name for label in session.labels])
             self._label.setCurrentIndex(self._label.findText(track.label if track else session.label))
             self._label.setEditText(track.label if track else session.label)
+        if line := self._label.lineEdit():
+            line.setCursorPosition(0)  # A long label shows its start.
         self._label.setEnabled(session.can_edit_track() if track else session.editable)
         attributes = next(
             (label.attributes for label in session.labels if track and label.name == track.label), ()

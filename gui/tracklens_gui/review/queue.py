@@ -22,7 +22,7 @@ _NEXT_TIP = "Go to the worst frame of the worst span that you have not yet passe
 _ACCEPT_TIP = "Accept the boxes of the span at the playhead as right. Lost frames become outside"
 _ADVICE = (
     "Space plays it. Correct the box, or press Enter to accept.",
-    "Draw its box if you see it, or press Enter to mark it outside.",
+    "Draw its box if you see it. If it is hidden, I bridges the gap; if it is gone, Enter marks it outside.",
 )
 _SHORT_REASONS = {
     Reason.PICKED_UP: "picked up",
@@ -156,9 +156,9 @@ class ReviewQueue(Page):
         session.notice.emit(f"Accepted {frames_text(frames)} of {track_title(track)}{outside}. Tab goes on.")
 
     def _leave_span(self) -> None:
-        """A span that the queue selected must not stay selected behind the user's back."""
+        """A span that the queue selected stays so, for further commands, until the playhead leaves it."""
         doubt, session = self._current, self._session
-        if doubt and (session.frame not in doubt.frames or doubt not in self.queue.doubts):
+        if doubt and session.frame not in doubt.frames:
             self._current = None
             self._mark_current()
             if session.span == doubt.frames:
@@ -186,7 +186,6 @@ class ReviewQueue(Page):
         now = ((d.track, d.frames, d) for d in queue.doubts)
         if old := self._current:
             self._current = next((d for track, frames, d in now if (track, frames) == old[:2]), old)
-        self._leave_span()
         self._mark_current()
         self.progress.setRange(0, max(queue.checked + queue.doubtful, 1))
         self.progress.setValue(queue.checked)
@@ -236,6 +235,8 @@ def _cells(doubt: Doubt) -> tuple[str, str, str]:
 
 def _summary(queue: Queue) -> str:
     if not queue.doubts:
-        return f"{queue.checked:,} of {queue.total:,} frames checked"
+        return (
+            f"{queue.checked:,} of {queue.total:,} frames checked" if queue.total else "Nothing to review yet"
+        )
     spans = f"{len(queue.doubts):,} span{'s' if len(queue.doubts) > 1 else ''}"
     return f"{spans} left, {queue.doubtful:,} frames"

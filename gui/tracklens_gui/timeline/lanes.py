@@ -56,7 +56,14 @@ def paint_lane(
     if (lost := has(Mark.LOST)).any():
         ink(lost & (((rows + columns) // unit % 5 == 0) | ((rows - columns) // unit % 5 == 0)), c.danger)
     keys = keys.clip(min(4 * unit, width // 2), max(width - 4 * unit - 1, width // 2))
-    spaced = keys[np.unique(keys // (6 * unit), return_index=True)[1]]
+    # Where key frames crowd, as imported ones do, diamonds would hide the lane: a line joins the outer two.
+    near = np.diff(keys, prepend=-width - 8 * unit, append=2 * width + 8 * unit) <= 6 * unit
+    if near.any():
+        joined = np.zeros(width + 1, np.int8)
+        np.add.at(joined, keys[near[1:]], 1)
+        np.add.at(joined, keys[near[:-1]], -1)
+        ink((joined[:-1].cumsum() > 0) & (middle < unit), c.text)
+    spaced = keys[~(near[:-1] & near[1:])]
     for radius, colour in ((6 * unit, c.base), (4 * unit, c.text)):
         down, across = _diamond(radius)
         pixels[height // 2 + down, (spaced + across).clip(0, width - 1)] = QColor(colour).rgb()

@@ -1,9 +1,11 @@
 """What the lanes' colours and patterns mean, painted by the code that paints the lanes."""
 
+from itertools import accumulate, islice
+
 import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tracklens.project import Mark
 from tracklens_gui.theme import colours
@@ -20,19 +22,23 @@ _ENTRIES = {
 
 
 class Legend(QWidget):
+    """It takes the room that is spare, and shows the entries that fit."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setToolTip("In a lane, a diamond is a key frame, and a thin line is interpolated")
 
     def sizeHint(self) -> QSize:
-        return QSize(sum(map(self._width, _ENTRIES)), LANE)
+        return QSize(0, LANE)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ratio, left, top = self.devicePixelRatio(), 0, (self.height() - LANE) // 2
+        ends = [end for end in accumulate(map(self._width, _ENTRIES), initial=0) if end <= self.width()]
+        ratio, left, top = self.devicePixelRatio(), self.width() - ends[-1], (self.height() - LANE) // 2
         columns = round(_SAMPLE * ratio)
         with QPainter(self) as painter:
             painter.setPen(QColor(colours().muted))
-            for text, (marks, low, high) in _ENTRIES.items():
+            for text, (marks, low, high) in islice(_ENTRIES.items(), len(ends) - 1):
                 pixels = np.full((round(LANE * ratio), columns), QColor(colours().window).rgb(), np.uint32)
                 confidence = np.linspace(low, high, columns, dtype=np.float32)
                 paint_lane(pixels, np.full(columns, marks, np.uint8), confidence, np.empty(0, np.intp))

@@ -16,7 +16,7 @@ NAMES, RULER = 124, 20
 RIGHT_MARGIN = 8
 
 
-def paint_ground(painter: QPainter, area: QRect, scale: Scale, *, empty: bool) -> None:
+def paint_ground(painter: QPainter, area: QRect, *, empty: bool) -> None:
     c = colours()
     painter.fillRect(area, QColor(c.base))
     painter.fillRect(0, 0, area.width(), RULER, QColor(c.window))
@@ -24,11 +24,6 @@ def paint_ground(painter: QPainter, area: QRect, scale: Scale, *, empty: bool) -
     painter.drawLine(NAMES - 1, 0, NAMES - 1, area.height())
     painter.drawLine(0, RULER - 1, area.width(), RULER - 1)
     painter.setPen(QColor(c.muted))
-    for frame in scale.ticks():
-        x = NAMES + scale.x_of(frame + 0.5)
-        if NAMES <= x <= area.width() - painter.fontMetrics().horizontalAdvance(f" {frame}"):
-            painter.drawLine(QLineF(x, RULER - 7, x, RULER - 1))
-            painter.drawText(QPointF(x + 4, RULER - 6), str(frame))
     if empty:
         lanes = area.adjusted(NAMES, RULER, 0, 0)
         painter.drawText(lanes, Qt.AlignmentFlag.AlignCenter, "Each object gets a lane here.")
@@ -58,17 +53,23 @@ def paint_lanes(
         painter.drawText(QRect(24, top, NAMES - 26, LANE), flow, name)
 
 
-def paint_playhead(painter: QPainter, scale: Scale, frame: int, height: int) -> None:
-    """The painter's origin is at the lanes' left edge."""
-    x, ink = scale.x_of(frame + 0.5), QColor(colours().text)
-    if not 0 <= x <= scale.width:
-        return
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(ink, 1.5))
-    painter.drawLine(QLineF(x, RULER - 3, x, height))
-    width = painter.fontMetrics().horizontalAdvance(str(frame)) + 10
-    flag = QRectF(min(max(x - width / 2, 1), scale.width - width + RIGHT_MARGIN - 1), 2, width, RULER - 5)
-    painter.setBrush(ink)
-    painter.drawRoundedRect(flag, 3, 3)
-    painter.setPen(text_on(ink))
-    painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, str(frame))
+def paint_ruler(painter: QPainter, scale: Scale, frame: int, height: int) -> None:
+    """The frame numbers and the playhead. The painter's origin is at the lanes' left edge."""
+    x, ink, measure = scale.x_of(frame + 0.5), QColor(colours().text), painter.fontMetrics().horizontalAdvance
+    width, right = measure(str(frame)) + 10, scale.width + RIGHT_MARGIN
+    flag = QRectF(min(max(x - width / 2, 1), right - width - 1), 2, width, RULER - 5)
+    in_view = 0 <= x <= scale.width
+    painter.setPen(QColor(colours().muted))
+    for tick in scale.ticks():
+        label = QRectF(scale.x_of(tick + 0.5), 2, measure(str(tick)) + 4, RULER)
+        painter.drawLine(QLineF(label.left(), RULER - 7, label.left(), RULER - 1))
+        if label.left() >= 0 and label.right() <= right and not (in_view and label.intersects(flag)):
+            painter.drawText(QPointF(label.left() + 4, RULER - 6), str(tick))
+    if in_view:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(ink, 1.5))
+        painter.drawLine(QLineF(x, RULER - 3, x, height))
+        painter.setBrush(ink)
+        painter.drawRoundedRect(flag, 3, 3)
+        painter.setPen(text_on(ink))
+        painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, str(frame))

@@ -27,7 +27,7 @@ from tracklens_gui.timeline.painting import (
     RULER,
     paint_ground,
     paint_lanes,
-    paint_playhead,
+    paint_ruler,
 )
 from tracklens_gui.timeline.scale import Scale
 
@@ -122,7 +122,7 @@ class Timeline(QAbstractScrollArea):
                 painter.setPen(accent)
                 painter.setBrush(translucent(accent, 0.22))
                 painter.drawRect(QRectF(left, -1, right - left, height + 1))
-            paint_playhead(painter, self.scale, self._session.frame, height)
+            paint_ruler(painter, self.scale, self._session.frame, height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.scale.width = max(self.viewport().width() - NAMES - RIGHT_MARGIN, 1)
@@ -243,7 +243,7 @@ class Timeline(QAbstractScrollArea):
         sheet.setDevicePixelRatio(ratio)
         with QPainter(sheet) as painter:
             tracks = self._tracks[lanes.value() : lanes.value() + lanes.pageStep() + 1]
-            paint_ground(painter, self.viewport().rect(), self.scale, empty=not tracks)
+            paint_ground(painter, self.viewport().rect(), empty=not tracks)
             if project:
                 paint_lanes(painter, self.scale, project.layer(), tracks, self._session.selected)
         return sheet

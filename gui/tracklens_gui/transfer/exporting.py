@@ -118,7 +118,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         view.setModel(self.tracks)
         view.setIconSize(QSize(16, 18))
         view.setAccessibleName("Objects")
-        view.setFixedHeight(6 * 18 + 4)
+        view.setFixedHeight(min(max(len(tracks), 3), 7) * 18 + 4)
         only = push_button(
             "Selected",
             "Only the selected object",

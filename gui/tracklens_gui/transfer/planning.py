@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QPlainTextEdit, QVBoxLayout
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QPlainTextEdit, QSizePolicy, QVBoxLayout
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
@@ -40,14 +40,15 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self.notes.setFrameShape(QFrame.Shape.NoFrame)
         self.notes.viewport().setAutoFillBackground(False)
         self.notes.document().setDocumentMargin(0)
-        self.notes.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 4)
+        self.notes.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.notes.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         buttons, self.go = dialog_buttons(self, verb, title)
         buttons.accepted.connect(self._go)
         layout = QVBoxLayout(self)
-        layout.addLayout(self.form, 1)
+        layout.addLayout(self.form)
         layout.addSpacing(8)
         layout.addWidget(self.headline)
-        layout.addWidget(self.notes)
+        layout.addWidget(self.notes, 1)
         layout.addWidget(buttons)
 
         self._is_awaited = False
@@ -56,6 +57,11 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self._soon.timeout.connect(self._start)
         self.finished.connect(self._stop)
         session.closing.connect(self.reject)
+
+    def sizeHint(self) -> QSize:
+        """With room for more notes than the least, where the screen has it."""
+        wanted = super().sizeHint() + QSize(0, 3 * self.fontMetrics().lineSpacing())
+        return wanted.boundedTo(self.screen().availableSize() * 0.9)
 
     def planner(self) -> Callable[[Progress], Plan]:
         """The work for the choices as they stand. It must touch no widget."""

@@ -107,3 +107,10 @@ def test_the_contact_sheets_crops_take_the_objects_shape(session, dock):
     session.select(session.project.add_track(frame=0, box=Box(40, 10, 20, 60)))
     [crop] = dock("contact_sheet").tiles.crops.values()
     assert crop.height() == 2 * crop.width()
+
+
+def test_a_span_stays_selected_for_a_second_command(window, tracked, settle):
+    for key in ("Tab", "O"):
+        press(window, key)
+        settle()
+    assert tracked.span == OCCLUDED
