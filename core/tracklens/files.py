@@ -51,7 +51,9 @@ def is_remote(path: Path) -> bool:
     place = path.resolve()
     if place.drive:  # Windows resolves a mapped drive to its share.
         return place.drive.startswith("\\")
-    kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    kinds = {}
+    with suppress(OSError):  # A sandbox may hide the mounts.
+        kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
     return next((kinds[folder] for folder in place.parents if folder in kinds), "").startswith(_REMOTE)
 
 

@@ -1,6 +1,5 @@
 """Reads a project's tables, which anyone may have edited, and checks that they make sense."""
 
-import math
 import sqlite3
 from collections import Counter
 from collections.abc import Mapping
@@ -43,7 +42,7 @@ def read_tables(connection: sqlite3.Connection) -> tuple[Stored, BlockIds]:
     next_track = max(catalogue.next_track, max(layers[LABELS].tracks, default=0) + 1)
     stored = Stored(Contents(Catalogue(labels, next_track), layers), runs, settings)
     values = {name: stored.setting(name) for name in settings}
-    _check_footage(values.get("footage") or Footage())
+    _require(is_sound(values.get("footage") or Footage()), "the video's length, size or rate makes no sense")
     _check_parked(values.get("parked") or {})
     return stored, ids
 
@@ -77,13 +76,13 @@ def _read_blocks(connection: sqlite3.Connection, layers: Mapping[int, Layer]) ->
     return {block: id for block, id in ids.items() if uses[id] == 1}
 
 
-def _check_footage(footage: Footage) -> None:
+def is_sound(footage: Footage) -> bool:
     numbers = (footage.frames, footage.width, footage.height, footage.fps)
-    _require(
-        all(number is None or 0 < number < math.inf for number in numbers)
+    return (
+        all(number is None or 0 < number < 2**31 for number in numbers)
+        and (footage.width is None) == (footage.height is None)
         and (footage.frames or 0) <= MAX_FRAMES
-        and {len(footage.times), len(footage.images)} <= {0, footage.frames},
-        "the video's length, size or rate makes no sense",
+        and {len(footage.times), len(footage.images)} <= {0, footage.frames}
     )
 
 

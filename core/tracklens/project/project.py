@@ -1,7 +1,6 @@
 """An open project: its edits, the file that keeps them, and the video that they belong to."""
 
 import logging
-import math
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +20,7 @@ from tracklens.project.errors import (
     ReadOnlyPlaceError,
 )
 from tracklens.project.images import follow_names
+from tracklens.project.loading import is_sound
 from tracklens.project.model import REFERENCE, Footage
 from tracklens.project.object_edits import ObjectEdits
 from tracklens.project.places import VideoLink, VideoStatus
@@ -108,7 +108,8 @@ class Project(ObjectEdits, Transfers, RunLog):
             if link != self._link:
                 settings["video"] = link
             if footage != self.footage:
-                settings["footage"] = footage
+                # A damaged video's rate must not make the file unreadable.
+                settings["footage"] = footage if is_sound(footage) else None
             old, new = self.footage.images, footage.images
             if old != new and self._shares_images(video):
                 settings["parked"] = follow_names(draft, old, new, self._stored.setting("parked") or {})
@@ -132,9 +133,13 @@ class Project(ObjectEdits, Transfers, RunLog):
         """Until a video is attached, take the frame size and rate that imported labels state."""
         with self._lock:
             self._refuse_within_step("describe the video")
-            if self._link is None and not self.footage.width and (footage.width or footage.fps):
-                width, height, fps = map(_if_positive, (footage.width, footage.height, footage.fps))
-                known = Footage(name=footage.name, width=width, height=height, fps=fps)
+            known = Footage(name=footage.name, width=footage.width, height=footage.height, fps=footage.fps)
+            if (
+                self._link is None
+                and not self.footage.width
+                and (known.width or known.fps)
+                and is_sound(known)
+            ):
                 settings = {"footage": setting_text(known)}
                 self._keep_if_stored(Draft(self._stored.contents), Commit(settings=settings))
                 self.footage = known
@@ -264,10 +269,6 @@ class Project(ObjectEdits, Transfers, RunLog):
     def _stop_all_jobs(self) -> None:
         for permit in self._permits:
             permit.runs = {}
-
-
-def _if_positive(number: Any) -> Any:
-    return number if number and 0 < number < math.inf else None
 
 
 def footage_of(video: Video) -> Footage:

@@ -21,13 +21,20 @@ _OPEN_OPTIONS = {
     "format_whitelist": ",".join([*_STREAM_FORMATS, _OTHER_FORMATS]),
     "protocol_whitelist": "file",
 }
-_BYTES_TO_SPARE = 12
-"""For each pixel: more than a decoder needs for one more picture."""
+_PIXELS_OF_4K = 3840 * 2160
 
 
 def signature(packet: Packet) -> int:
     """With its byte offset, this tells which packet a seek has landed on."""
     return zlib.crc32(memoryview(packet)[:256], packet.size)
+
+
+def _check_memory(pixels: int = 0) -> None:
+    """Raise `MemoryError` unless a few more pictures, of 4K or more, would fit.
+
+    FFmpeg's codes do not tell a lack of memory from damage, and taking it for damage would shift the frames.
+    """
+    bytes(12 * min(max(pixels, _PIXELS_OF_4K), MAX_PIXELS))
 
 
 class Source:
@@ -42,9 +49,8 @@ class Source:
                 container_options=_OPEN_OPTIONS,
                 metadata_errors="replace",
             )
-        except MemoryError:
-            raise
-        except av.FFmpegError:  # Its codes say little: a bad header can be "Operation not permitted".
+        except av.FFmpegError:
+            _check_memory()
             raise VideoError(
                 f"{path.name} is not a video that can be read: it is another kind of file, or it is damaged "
                 "or was cut short before its index was written."
@@ -82,9 +88,8 @@ class Source:
             for packet in self.container.demux(() if every_stream else (self.stream,)):
                 if packet.size:
                     yield packet
-        except MemoryError:
-            raise
         except av.FFmpegError:
+            _check_memory()
             self.read_failed = True
 
     def decode(self, packet: "Packet | None", number: int = 0) -> list[av.VideoFrame]:
@@ -97,11 +102,8 @@ class Source:
             packet.pts = packet.dts = number
         try:
             return self.codec.decode(packet)
-        except MemoryError:
-            raise  # No fault of the file's.
         except av.FFmpegError:
-            # Decoders call a lack of memory invalid data. Counting that as damage would shift the frames.
-            bytes(_BYTES_TO_SPARE * self.codec.width * self.codec.height)
+            _check_memory(self.codec.width * self.codec.height)
             self.refused += 1
             return []
 
