@@ -35,7 +35,9 @@ def track_into_project(
         try:
             return track_keys(video, keys, setup, frames, project, progress=progress)
         except BaseException:
-            if project.undo_name:
+            if not project.exists:  # It may have been deleted meanwhile.
+                _rescue(project, out)
+            elif project.undo_name:
                 _log.warning("What was tracked so far is in %s.", out)
             raise
 

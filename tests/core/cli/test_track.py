@@ -1,5 +1,6 @@
 import csv
 import signal
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -105,6 +106,23 @@ def test_a_signal_keeps_what_was_tracked_and_writes_no_part_of_an_export(tmp_pat
     with open_project(kept) as project:
         assert sources(project, 1, range(9)) == "Dtttttt.."
     assert (tmp_path / "a.csv").read_text() == "earlier"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be deleted")
+def test_a_project_deleted_during_the_run_is_kept_elsewhere(tmp_path, monkeypatch):
+    def deleting(tracker, frame):
+        if frame_number(frame) == 7:
+            (tmp_path / "a.tracklens").unlink()
+        return follow(tracker, frame)
+
+    follow = Drifter.follow
+    monkeypatch.setattr(Drifter, "follow", deleting)
+    monkeypatch.setattr("tracklens.labelling.job.STORE_INTERVAL", 0)
+    monkeypatch.setenv("TRACKLENS_CACHE", str(tmp_path / "cache"))
+    assert "moved or deleted" in track("--box 30,10,20,20 --out a.tracklens").stderr
+    [kept] = tmp_path.rglob("*.tracklens*")
+    with open_project(kept) as project:
+        assert sources(project, 1, range(9)) == "Dtttttt.."
 
 
 @pytest.mark.parametrize(
