@@ -160,3 +160,10 @@ def test_a_whole_path_can_be_typed_into_the_file_dialog(window, session, tmp_pat
     QTest.keyClicks(chooser.findChild(QLineEdit, "fileNameEdit"), str(tmp_path / "in.csv"))
     chooser.accept()
     assert "18 boxes" in planned(dialog(window, ImportDialog))
+
+
+def test_a_typed_names_suffix_follows_the_format(export):
+    chooser = export()
+    chooser.target.setText("mine.csv")
+    planned(chooser, "coco")
+    assert chooser.target.text() == "mine.json"

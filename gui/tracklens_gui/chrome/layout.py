@@ -124,7 +124,7 @@ class Layout(QObject):
             button.setToolTip(f"{button.accessibleName()} the {row.title} panel")
         dock.hide()
         dock.toggleViewAction().toggled.connect(partial(self._on_toggled, row.id))
-        dock.visibilityChanged.connect(self._style_tabs)
+        dock.visibilityChanged.connect(self._style_tabs, Qt.ConnectionType.QueuedConnection)
         return dock
 
     def _on_toggled(self, dock_id: str, is_open: bool) -> None:

@@ -8,7 +8,7 @@ from tracklens.labelling.job import Pace
 from tracklens_gui.jobs import Entry
 from tracklens_gui.session import Session
 
-_SHARE_FLAT_OUT, _SHARE_PACED = 0.08, 0.5
+_SHARE_FLAT_OUT, _SHARE_PACED = 0.06, 0.5
 """How much of the time the GUI thread may work. While it runs Python, the tracker's Python waits."""
 _QUICKEST, _SLOWEST = 0.02, 0.33
 

@@ -14,6 +14,7 @@ from tracklens_gui.panels.overlays import Overlays
 from tracklens_gui.panels.panel import Panel
 from tracklens_gui.panels.parts import FeaturePanel, ParticlesPanel, PartsPanel, TargetMapPanel
 from tracklens_gui.panels.response import MaskPanel, ResponsePanel, TemplatesPanel
+from tracklens_gui.panels.saving import ask_table
 from tracklens_gui.session import Session
 
 # Each panel's id, place, and whether it is open at first.
@@ -109,7 +110,7 @@ def _rows(feed: Feed, trials: Trials) -> list[Action]:
             "export_diagnostics",
             "Export diagnostics…",
             "Write the tracker's numbers for each frame of the selected object as CSV",
-            feed.ask_table,
+            partial(ask_table, feed),
             menu="File",
             group=55,
             enabled=lambda: session.track is not None,

@@ -109,7 +109,7 @@ class Compare(Page):
 
     def _plan(self) -> Work:
         project, track = self._session.project, self._session.track
-        return lambda _: hold_contest(project, track.id) if project and track else Contest()
+        return lambda _: hold_contest(project, track) if project and track else Contest()
 
     def _show(self, contest: Contest) -> None:
         self.contest = contest

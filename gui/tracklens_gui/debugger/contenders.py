@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor
 
 from tracklens.evaluation.metrics import Errors
 from tracklens.geometry import Box
-from tracklens.project import LABELS, REFERENCE, Layer, Project, Rows, Run
+from tracklens.project import LABELS, REFERENCE, Layer, Project, Rows, Run, Track
+from tracklens_gui.session import track_colour
 from tracklens_gui.theme import series_colour
 
 _KEYS_TRIED = 20
@@ -24,6 +25,7 @@ class Contender:
     errors: Errors | None
     """On the frames that it and the ground truth both cover. A frame without a box has an IoU of 0."""
     last_run: Run | None
+    colour: QColor
 
     @property
     def is_trial(self) -> bool:
@@ -37,11 +39,6 @@ class Contender:
     @property
     def title(self) -> str:
         return self.layer.name if self.is_trial else "labels"
-
-    @property
-    def colour(self) -> QColor:
-        # The first trial does not get the first colour, which the first object has.
-        return series_colour(self.layer.id - REFERENCE) if self.is_trial else series_colour(0)
 
     def box(self, frame: int) -> Box | None:
         row = self.layer.row(self.track, frame)
@@ -60,7 +57,8 @@ class Contest:
         return row.box if row else None
 
 
-def hold_contest(project: Project, track: int) -> Contest:
+def hold_contest(project: Project, subject: Track) -> Contest:
+    track, own = subject.id, track_colour(subject)
     layers = [project.layer(), *(trial for trial in project.trials if track in trial.tracks)]
     entries = [(layer, layer.rows(track)) for layer in layers]
     reference = project.layer(REFERENCE)
@@ -73,6 +71,8 @@ def hold_contest(project: Project, track: int) -> Contest:
             len(rows),
             None if true_rows is None else _errors(true_rows, rows),
             project.runs.get(int(rows["run"].max(initial=0))),
+            # The trials take the colours after the object's own.
+            own if layer.id == LABELS else series_colour(track - 1 + layer.id - REFERENCE),
         )
         for layer, rows in entries
     ]

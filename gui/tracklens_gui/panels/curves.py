@@ -106,6 +106,8 @@ class ConfidencePanel(TimePanel):
                 (rows["confidence_drop"] > rows["confidence_drop_threshold"], ink, 0, dash),
                 (rows["distance_rise"] > rows["distance_rise_threshold"], ink, height - 1 - dash, dash),
             ):
+                if not flags.any():
+                    continue
                 for left, right in self.x_of(stretches(rows["frame"], flags) - 0.5).tolist():
                     painter.fillRect(QRectF(left, top + offset, max(right - left, 1), thickness), fill)
         font = painter.font()

@@ -1,24 +1,17 @@
 """Feeds the panels and overlays with snapshots of the frame that the canvas shows."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 
 from tracklens.diagnostics import Record
-from tracklens.errors import InputError
 from tracklens.labelling.job import Observer
-from tracklens.progress import Progress
 from tracklens.project import LABELS, Change, Layer, Run
-from tracklens.recordings import Recorded, RecordingCache
-from tracklens.recordings.history import all_steps, spans
-from tracklens.recordings.table import write_table
+from tracklens.recordings import RecordingCache
 from tracklens.trackers.protocol import Step
 from tracklens.trackers.registry import tracker_specs
-from tracklens_gui.messages import choose_target
 from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.panels.snapshot import Gatherer, Request, Seen, Snapshot
 from tracklens_gui.session import Session
@@ -153,38 +146,6 @@ class Feed(QObject):
         else:
             reason = f"{request.run.tracker} had given none by this frame."
         return f"{reason}\nSupplied by: {', '.join(suppliers(record)) if record else 'every tracker'}."
-
-    def suggested_path(self, name: str) -> Path:
-        video = self.session.video
-        return self.session.output_folder / (f"{video.path.stem}-{name}" if video else name)
-
-    def ask_table(self) -> None:
-        suggestion = self.suggested_path(f"diagnostics-{self.session.require_track().id}.csv")
-        choose_target(
-            self.session.window, "Export diagnostics", self.export_table, suggestion, "Tables (*.csv)"
-        )
-
-    def export_table(self, path: Path) -> None:
-        """Write the numbers of every recorded frame of the selected object."""
-        project, track = self.session.require_project(), self.session.require_track()
-        layer, runs = self.layer or project.layer(), project.runs
-
-        def write(progress: Progress) -> str:
-            recorded = spans(layer.rows(track.id), runs)
-            total, frames = sum(len(span.frames) for span in recorded), set()
-
-            def steps() -> Iterator[Recorded]:
-                for step in all_steps(self.cache, recorded):
-                    frames.add(step.frame)
-                    progress("Exporting diagnostics", len(frames), total)
-                    yield step
-                if not frames:
-                    raise InputError("No internals are kept for this object. Track it, then export them.")
-
-            write_table(steps(), path)
-            return f"Wrote the diagnostics of {len(frames):,} of {total:,} tracked frames to {path.name}"
-
-        self.session.tasks.run(write, self.session.notice.emit, title="Exporting diagnostics")
 
     def _plan(self) -> Work | None:
         viewers = tuple(viewer for viewer in self._viewers if viewer.on_screen)

@@ -1,26 +1,22 @@
 """What all panels share: a pyqtgraph view, the reason when there is nothing to show, and export."""
 
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QObject, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu
 
 from tracklens.diagnostics import Record
-from tracklens.errors import InputError
-from tracklens.files import replacing
 from tracklens_gui.messages import choose_target, plain_tip
 from tracklens_gui.panels.feed import Feed
 from tracklens_gui.panels.ink import CENTRE, Sketch, small_font
 from tracklens_gui.panels.page import Page
+from tracklens_gui.panels.saving import ask_table, save_picture, suggested_path
 from tracklens_gui.panels.snapshot import Snapshot
 from tracklens_gui.theme import colours, theme
 
-_EXPORT_SCALE = 2
 _PART_KEYS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
@@ -112,7 +108,7 @@ class Panel(Page):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for suffix in ("png", "svg"):
             menu.addAction(f"Export as {suffix.upper()}…", partial(self.ask_export, suffix))
-        table = menu.addAction("Export diagnostics as CSV…", self.feed.ask_table)
+        table = menu.addAction("Export diagnostics as CSV…", partial(ask_table, self.feed))
         table.setEnabled(self.feed.session.track is not None)
         menu.popup(event.globalPos())
 
@@ -121,47 +117,10 @@ class Panel(Page):
         choose_target(
             self,
             f"Export {self.title}",
-            self.export,
-            self.feed.suggested_path(name),
+            partial(save_picture, self.feed.session, self.view),
+            suggested_path(self.feed.session, name),
             "Pictures (*.png *.svg)",
         )
-
-    def export(self, path: Path) -> None:
-        """Write the panel as it looks now, as PNG or SVG by `path`'s suffix."""
-        tasks = self.feed.session.tasks
-        if path.suffix.lower() not in (".png", ".svg"):
-            tasks.show_error(InputError(f"A panel is exported as .png or .svg, not as {path.name}."))
-            return
-        contents = self._svg() if path.suffix.lower() == ".svg" else self._png()
-
-        def write(_: object) -> None:
-            with replacing(path) as draft:
-                draft.write_bytes(contents)
-
-        tasks.run(write)
-
-    def _png(self) -> bytes:
-        image = QImage(self.area.size().toSize() * _EXPORT_SCALE, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(_EXPORT_SCALE)
-        self._render(QPainter(image))
-        buffer = QBuffer()
-        image.save(buffer, "PNG")  # type: ignore[call-overload]  # The stubs want bytes, which Qt refuses.
-        return bytes(buffer.data().data())
-
-    def _svg(self) -> bytes:
-        buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        generator.setOutputDevice(buffer)
-        generator.setTitle(self.title)
-        generator.setResolution(self.logicalDpiY())
-        generator.setViewBox(self.area)
-        self._render(QPainter(generator))
-        return bytes(buffer.data().data())
-
-    def _render(self, painter: QPainter) -> None:
-        with painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(self.area, QColor(colours().base))
-            self.view.scene().render(painter, self.area, self.area)
 
     def _draw_notes(self, painter: QPainter) -> None:
         if self.message:

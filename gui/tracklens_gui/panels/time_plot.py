@@ -176,7 +176,10 @@ class TimePanel(Panel):
             curve.setSegmentedLineMode(
                 "on" if line.widthF() > 1 and line.style() == Qt.PenStyle.SolidLine else "off"
             )
-            curve.setData(*np.concatenate(parts, 1), pen=line, antialias=True, connect="finite")
+            x, y = np.concatenate(parts, 1)
+            known = np.isfinite(y)  # pyqtgraph makes a path far quicker from flags than from NaNs.
+            joins = np.append(known[1:], False)[known]
+            curve.setData(x[known], y[known], pen=line, antialias=True, connect=joins, skipFiniteCheck=True)
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(by_stroke))
 

@@ -38,6 +38,9 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         project = session.require_project()
         footage = project.video_path or project.path or Path("labels")
         self._stem, self._suggested = Path(footage.name.removesuffix(SUFFIX)).stem, ""
+        self._last_suffix = ""
+        self._browsed: Path | None = None
+        """The file dialog has already asked whether to replace it."""
         self._folder = session.output_folder
 
         self.format = tipped(QComboBox(), "The format of the tool that the labels are for")
@@ -98,7 +101,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
         return f"{counted(plan.boxes, 'box')} will be written.", notes or ["This format keeps everything."]
 
     def confirm(self) -> None:
-        if self._target.is_file():
+        if self._target.is_file() and self._target != self._browsed:
             ask(self, f"{self._target} is already there.", {"Replace it": self._export})
         else:
             self._export()
@@ -199,16 +202,20 @@ class ExportDialog(PlanningDialog["formats.Export"]):
             widget.setEnabled(several)
         for widget in (self.images, self.crops):
             widget.setEnabled(self.format.currentData() != MP4 and self._own.video is not None)
-        # A name that the user has typed or chosen is left alone.
-        if self.target.text() == self._suggested:
-            name, suffix = self.format.currentData(), self._suffix
-            stem = "data-set" if several else self._stem
-            self._suggested = str(
-                self._folder
-                / (stem + ("" if suffix == ".csv" else f"-{name.replace(MP4, 'boxes')}") + suffix)
-            )
-            self.target.setText(self._suggested)
+        self._update_target()
         self.replan()
+
+    def _update_target(self) -> None:
+        """Of a name that the user has typed or chosen, only the suffix follows the format."""
+        typed, name, suffix = self.target.text(), self.format.currentData(), self._suffix
+        if typed == self._suggested:
+            stem = "data-set" if self._others else self._stem
+            tail = "" if suffix == ".csv" else f"-{name.replace(MP4, 'boxes')}"
+            self._suggested = str(self._folder / f"{stem}{tail}{suffix}")
+            self.target.setText(self._suggested)
+        elif self._last_suffix and typed.endswith(self._last_suffix):
+            self.target.setText(typed.removesuffix(self._last_suffix) + suffix)
+        self._last_suffix = suffix
 
     @property
     def _suffix(self) -> str:
@@ -225,6 +232,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
 
     def _browse(self) -> None:
         def chosen(path: Path) -> None:
+            self._browsed = path
             self.target.setText(str(path))
 
         if self._suffix:

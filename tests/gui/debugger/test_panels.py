@@ -221,7 +221,8 @@ def test_a_panel_exports_as_png_and_as_svg_with_real_text(window, tracked, dock,
         settle()
     assert QImage(str(tmp_path / "parts.png")).width() == 2 * panel.area.width()
     assert "part 1 occluded" in "".join(ElementTree.parse(tmp_path / "parts.svg").getroot().itertext())
-    panel.export(tmp_path / "parts.gif")
+    window.table.trigger("export_panel_parts")
+    pick_file(window, tmp_path / "parts.gif")
     assert ".png or .svg" in answer(window)
 
 
