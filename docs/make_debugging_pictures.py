@@ -18,8 +18,7 @@ from tracklens_gui.debugger.trials import Settings, Trials, settings_text
 
 TRUTH = {frame: box for frame, box in enumerate(sample_boxes()) if box}
 TOWARD_THE_PILLAR = range(50, 71)
-BACK = 250
-"""A frame on which the target is wholly back in the picture."""
+BEHIND_THE_PILLAR = 76
 
 
 class Walkthrough(Studio):
@@ -56,10 +55,10 @@ def explain_parts(studio: Walkthrough) -> None:
 
 
 def explain_siamfc(studio: Walkthrough) -> None:
-    studio.track("siamfc", ("siamfc", {"window": 0.0}), ("siamfc-redetect", {}))
+    studio.track("siamfc", ("siamfc", {"window": 0.0}), ("parts", {"outline": False}))
     studio.window.table.trigger("overlay_response")
-    studio.picture("siamfc.jpg", BACK, "response", "compare")
-    studio.picture("siamfc-apce.png", BACK, "apce")
+    studio.picture("siamfc.jpg", BEHIND_THE_PILLAR, "response", "compare")
+    studio.picture("siamfc-apce.png", BEHIND_THE_PILLAR, "apce")
 
 
 def main() -> None:

@@ -116,7 +116,7 @@ class Studio:
     def show_the_labels(self) -> None:
         self.window.table.trigger("labels")
         [editor] = (dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible())
-        editor.resize(editor.width(), 240)
+        editor.resize(920, 240)
         self.save("labelling-labels.png", editor)
 
 

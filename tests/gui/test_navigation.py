@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 from support.clips import frame_number, numbered_clip
@@ -119,3 +119,24 @@ def test_the_keyboard_selects_frames(window, session):
     assert session.span == range(10, 13)
     press(window, "C", "[")
     assert session.span == range(2, 13)
+
+
+def test_the_list_sets_apart_the_objects_that_have_no_box_on_this_frame(window, session):
+    for frame in (0, 5):
+        session.project.add_track(frame=frame, box=Box(10, 10, 20, 20))
+    model = window.objects.model()
+    for frame, expected in ((0, [False, True]), (5, [True, False])):
+        session.seek(frame)
+        fonts = [model.index(row, 0).data(Qt.ItemDataRole.FontRole) for row in range(2)]
+        assert [font is not None and font.italic() for font in fonts] == expected
+
+
+def test_crowded_key_frames_leave_the_lane_visible(qapp):
+    def painted(keys):
+        pixels = np.zeros((LANE, 200), np.uint32)
+        paint_lane(pixels, np.full(200, Mark.BOX, np.uint8), np.full(200, np.nan, np.float32), keys)
+        return pixels
+
+    changed = painted(np.arange(20, 180, 3)) != painted(np.empty(0, np.intp))
+    assert changed[:, 40:160].sum(0).tolist() == [2] * 120
+    assert changed[:, 20].sum() > 8

@@ -64,7 +64,7 @@ def paint_lane(
         np.add.at(joined, keys[near[:-1]], -1)
         ink((joined[:-1].cumsum() > 0) & (middle < unit), c.text)
     spaced = keys[~(near[:-1] & near[1:])]
-    for radius, colour in ((6 * unit, c.base), (4 * unit, c.text)):
+    for radius, colour in ((min(7 * unit, height // 2 - 1), c.base), (4 * unit, c.text)):
         down, across = _diamond(radius)
         pixels[height // 2 + down, (spaced + across).clip(0, width - 1)] = QColor(colour).rgb()
 
