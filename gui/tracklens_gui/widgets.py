@@ -28,10 +28,9 @@ def leaving_focus(control: W) -> W:
 
 def dialog_buttons(dialog: QDialog, verb: str, tip: str) -> tuple[QDialogButtonBox, QPushButton]:
     """Cancel, and the default button, which is for the caller to connect."""
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     buttons.rejected.connect(dialog.reject)
     go = tipped(buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole), tip)
-    go.setDefault(True)
     return buttons, go
 
 

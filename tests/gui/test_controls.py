@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QDialogButtonBox,
     QGraphicsView,
     QLabel,
     QLineEdit,
@@ -147,7 +148,11 @@ def test_every_dialog(window, labelled, settle, tmp_path, action):
     opened = dialog(window)
     wait_until(lambda: getattr(opened, "plan", True))
     assert opened.height() <= 700
-    check(opened, follow(Qt.Key.Key_Tab))
+    order = follow(Qt.Key.Key_Tab)
+    check(opened, order)
+    if action != "import":  # That one starts at its second field.
+        is_last_row = [isinstance(each.parent(), QDialogButtonBox) for each in order]
+        assert is_last_row == sorted(is_last_row)
 
 
 def test_the_window_fits_a_1080p_screen_at_scale_2(window, labelled, settle):

@@ -202,3 +202,13 @@ def test_a_number_being_typed_is_not_overwritten_by_other_changes(window, sessio
     QTest.keyClicks(field, "2")
     QTest.keyClick(field, Qt.Key.Key_Return)
     assert session.row.box.x == 12
+
+
+def test_delete_takes_only_the_selected_frames_while_there_are_any(window, session):
+    for frame in (0, 5, 9):
+        window.editing.place(session.selected, frame, Box(40, 20, 50, 40))
+    session.select_span(range(4, 7))
+    press(window, "Del")
+    assert list(session.project.boxes(1)) == [0, 9]
+    press(window, "Esc", "Del")
+    assert not session.project.tracks

@@ -12,7 +12,7 @@ from tracklens.project import Attribute, AttributeKind, Label
 from tracklens_gui.messages import explaining, tipped
 from tracklens_gui.objects.attributes import parse_value, value_text
 from tracklens_gui.session import LABEL_KEYS
-from tracklens_gui.widgets import paint_if_empty
+from tracklens_gui.widgets import paint_if_empty, tab_through
 
 _LABEL_NAME = 2
 _NAME, _KIND, _PER_FRAME, _CHOICES, _DEFAULT = range(5)
@@ -123,6 +123,7 @@ class AttributeTable(_Table):
                 choices = ", ".join(attribute.choices)
                 self.put(row, _CHOICES, choices, editable=attribute.kind is AttributeKind.CHOICE)
                 self.put(row, _DEFAULT, value_text(attribute.default))
+        tab_through(self, *(self.cellWidget(row, _KIND) for row in range(len(attributes))))
 
     def add(self) -> None:
         name = _fresh_name("attribute", {each.name for each in self._attributes})

@@ -77,7 +77,7 @@ class ExportDialog(PlanningDialog["formats.Export"]):
             signal.connect(self._choice_changed)
         self.target.textChanged.connect(self.replan)
         self._choice_changed()
-        self.format.setFocus()
+        self.lay_out()
 
     def planner(self) -> Callable[[Progress], "formats.Export"]:
         if not self.target.text().strip():

@@ -37,6 +37,7 @@ class ImportDialog(PlanningDialog["formats.Imported"]):
         self.same_ids.addItem("Add them as new objects", OnConflict.NEW_TRACKS)
         self.form.addRow("&Ids in use", self.same_ids)
         self.form.setRowVisible(self.same_ids, False)
+        self.lay_out()
         self.format.setFocus()
         self.format.currentIndexChanged.connect(self.replan)
         self.replan()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QPlainTextEdit, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
@@ -44,12 +44,10 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self.notes.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         buttons, self.go = dialog_buttons(self, verb, title)
         buttons.accepted.connect(self._go)
-        layout = QVBoxLayout(self)
-        layout.addLayout(self.form)
-        layout.addSpacing(8)
-        layout.addWidget(self.headline)
-        layout.addWidget(self.notes, 1)
-        layout.addWidget(buttons)
+        fields = QWidget()
+        fields.setLayout(self.form)
+        self.form.setContentsMargins(0, 0, 0, 0)
+        self._rows = (fields, self.headline, self.notes, buttons)
 
         self._is_awaited = False
         self._task: Task | None = None
@@ -57,6 +55,13 @@ class PlanningDialog(QDialog, Generic[Plan]):
         self._soon.timeout.connect(self._start)
         self.finished.connect(self._stop)
         session.closing.connect(self.reject)
+
+    def lay_out(self) -> None:
+        """Call it once `form` is filled, since Tab follows the order in which widgets join the dialog."""
+        layout = QVBoxLayout(self)
+        for widget in self._rows:
+            layout.addWidget(widget, stretch=widget is self.notes)
+        layout.insertSpacing(1, 8)
 
     def sizeHint(self) -> QSize:
         """With room for more notes than the least, where the screen has it."""
