@@ -199,3 +199,32 @@ def large_project(clip: Clip, tracker: str) -> dict[str, Cost]:
             turns = (edit, *map(driver.action, ("undo", "redo", "undo")))
             costs[name] = max(driver.timed(turn, until=lambda: True) for turn in turns)
         return costs
+
+
+def all_at_once(clip: Clip, tracker: str) -> Cost:
+    """For its peak memory: five jobs are asked for, and the user steps backward beside the contact sheet."""
+    span = min(80, clip.frames // 4)
+    with driving() as driver:
+        session = driver.session
+        session.choose_tracker(tracker)
+        driver.open(local_copy(clip))
+
+        def step_back() -> None:
+            session.seek(3 * span)
+            for _ in range(span // 2):
+                driver.wait(lambda: not session.loader.busy)
+                driver.action("previous")()
+
+        def work() -> None:
+            for action in ("track", "track", "track_back", "fill", "fill"):
+                session.select(None)
+                for frame in (span, 2 * span):
+                    driver.window.editing.place(session.selected, frame, clip.box(frame))
+                session.seek(2 * span if action == "track_back" else span)
+                driver.action(action)()
+            session.select(1)
+            session.dock_wanted.emit("contact_sheet")
+            while session.jobs.running:
+                step_back()
+
+        return driver.timed(step_back, work)

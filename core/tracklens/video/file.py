@@ -22,7 +22,7 @@ from tracklens.video.readers import Run, Stepper
 from tracklens.video.source import Source
 
 # Bytes of decoded pictures held for stepping, and for a backward run.
-_STEPPING_MEMORY = 384 << 20
+_STEPPING_MEMORY = 256 << 20
 _BACKWARD_MEMORY = 512 << 20
 _MOST_PICTURES = 300
 # With pictures of more bytes than this, as at 4K, stepping leaves its memory to a backward run.
