@@ -13,7 +13,7 @@ from tracklens_gui.actions import Action
 from tracklens_gui.canvas.pointer import Pointer, Tool
 from tracklens_gui.control.corrections import Corrections
 from tracklens_gui.messages import explaining
-from tracklens_gui.session import Session, frames_text
+from tracklens_gui.session import Session
 
 _DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _NUDGES = {"": "Nudge by a pixel", "Shift+": "Nudge by 10 pixels", "Alt+": "Resize by a pixel"}
@@ -138,14 +138,6 @@ class Editing:
                 menu="Track",
                 group=30,
             ),
-            mark(
-                "delete_frames",
-                "Delete on these frames",
-                "Delete the object's boxes on this frame, or on the selected ones",
-                self._delete_frames,
-                keys=("Shift+Del", "Shift+Backspace"),
-                group=50,
-            ),
         ]
 
     def place(self, track: int | None, frame: int, box: Box) -> None:
@@ -241,8 +233,3 @@ class Editing:
 
     def _interpolate(self) -> None:
         self._session.require_project().interpolate(self._session.require_track().id, self._session.span)
-
-    def _delete_frames(self) -> None:
-        session, track = self._session, self._session.require_track()
-        session.require_project().delete_range(track.id, session.frames)
-        session.notice.emit(f"Deleted #{track.id} on {frames_text(session.frames)}.")

@@ -12,7 +12,7 @@ from tracklens_gui.actions import Action
 from tracklens_gui.messages import ask_text, explaining, open_dialog
 from tracklens_gui.objects.chooser import ObjectChooser
 from tracklens_gui.objects.label_editor import LabelEditor
-from tracklens_gui.session import LABEL_KEYS, Session, track_colour, track_title
+from tracklens_gui.session import LABEL_KEYS, Session, frames_text, track_colour, track_title
 
 
 class Objects:
@@ -113,10 +113,19 @@ class Objects:
                 "end", "End here", "Make this the object's last frame", self._end, keys=("Shift+O",), group=40
             ),
             row(
+                "delete_frames",
+                "Delete on these frames",
+                "Delete the object's boxes on this frame, or on the selected ones",
+                self._delete_frames,
+                keys=("Shift+Del", "Shift+Backspace"),
+                group=50,
+            ),
+            row(
                 "delete",
                 "Delete object",
-                "Delete the object on every frame",
+                "Delete the object on the selected frames, or else on every frame",
                 self._delete,
+                caption=lambda: "Delete the selected frames" if session.span else "Delete object",
                 keys=("Del", "Backspace"),
                 icon="delete",
                 group=50,
@@ -206,7 +215,15 @@ class Objects:
         session.require_project().end_track(track.id, session.frame)
         session.notice.emit(f"{track_title(track)} ends at frame {session.frame}.")
 
+    def _delete_frames(self) -> None:
+        session, track = self._session, self._session.require_track()
+        session.require_project().delete_range(track.id, session.frames)
+        session.notice.emit(f"Deleted #{track.id} on {frames_text(session.frames)}.")
+
     def _delete(self) -> None:
+        if self._session.span:
+            self._delete_frames()
+            return
         track = self._session.require_track()
         self._session.require_project().delete_track(track.id)
         self._session.notice.emit(f"Deleted {track_title(track)}. Undo brings it back.")
