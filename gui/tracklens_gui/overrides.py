@@ -31,7 +31,8 @@ def guard_overrides() -> None:
 
 
 def _subclasses(kind: type) -> Iterator[type]:
-    for subclass in type.__subclasses__(kind):
+    subclass: type
+    for subclass in kind.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
 
