@@ -108,11 +108,13 @@ def crop(frame: Frame, region: Box, width: int, height: int, fill: int | None = 
     to_frame = np.array(
         [[step_x, 0, region.x + step_x / 2 - 0.5], [0, step_y, region.y + step_y / 2 - 0.5]], np.float64
     )
+    # Blending the neighbours of so many samples triples the cost, and their mean hardly changes.
+    blending = cv2.INTER_NEAREST if oversample > 1 and width * height >= 128**2 else cv2.INTER_LINEAR
     patch = cv2.warpAffine(
         frame,
         to_frame,
         size,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        flags=blending | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
         borderValue=(fill or 0,) * 3,
     )

@@ -18,8 +18,6 @@ from tracklens.progress import Progress
 from tracklens.trackers.parameters import Parameters
 from tracklens.trackers.spec import TrackerSpec
 
-CHILD_ARGUMENTS = ["-P", "-m", "tracklens.trackers.apart"]
-"""A bundle has no interpreter, so its launcher calls `serve` when given these."""
 _POLL_SECONDS = 0.1
 _BEGUN = ("Preparing the tracker for this computer (first use only)", 0, None)
 _preparing = threading.Lock()
@@ -62,7 +60,8 @@ def _prepare_from_cache(spec: TrackerSpec, parameters: Parameters, progress: Pro
 
 def _run_child(spec: TrackerSpec, parameters: Parameters, progress: Progress) -> None:
     kind = f"{spec.parameters.__module__}:{spec.parameters.__qualname__}"
-    command = [sys.executable, *CHILD_ARGUMENTS, json.dumps([spec.preparer, kind, parameters.as_dict()])]
+    # A bundle has no interpreter, but its launcher takes the same arguments.
+    command = [sys.executable, "-P", "-m", __name__, json.dumps([spec.preparer, kind, parameters.as_dict()])]
     status: list[Any] = list(_BEGUN)
 
     def listen() -> None:
@@ -82,7 +81,7 @@ def _run_child(spec: TrackerSpec, parameters: Parameters, progress: Progress) ->
             listener.join()
 
 
-def serve() -> None:
+def _serve() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
     preparer, kind, values = json.loads(sys.argv[-1])
     resolve_name(preparer)(
@@ -91,4 +90,4 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    _serve()

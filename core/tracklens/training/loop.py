@@ -22,6 +22,7 @@ from tracklens.training.losses import measure
 from tracklens.training.samples import Sample, Samples
 
 BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
+BACKBONE_REVISION = "96f46a1c52932f27492dff66c72378eb99b443a7"
 TRUNK_RATE_SHARE = 0.25
 """The trunk learns more slowly than the heads, to keep what ImageNet taught it."""
 VALIDATION_BATCHES = 8
@@ -130,7 +131,9 @@ def _validate(network: SiameseNetwork, batches: list[Sample]) -> Scores:
 
 def _initialise(network: SiameseNetwork, start: Path | None) -> None:
     try:
-        weights = load_file(start or hf_hub_download(BACKBONE, "model.safetensors"))
+        weights = load_file(
+            start or hf_hub_download(BACKBONE, "model.safetensors", revision=BACKBONE_REVISION)
+        )
         if "conv_stem.weight" in weights:
             network.trunk.load_state_dict({name: weights[name] for name in network.trunk.state_dict()})
         else:

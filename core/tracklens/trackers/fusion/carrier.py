@@ -10,6 +10,7 @@ from tracklens.trackers.fusion.lookalikes import Lookalikes
 from tracklens.trackers.fusion.spec import FusionParameters
 from tracklens.trackers.kernel import Floats
 from tracklens.trackers.peaks import apce
+from tracklens.trackers.protocol import bounded
 from tracklens.trackers.siamese.layout import RESPONSE_CELLS, search_region
 from tracklens.trackers.siamese.model import Search, load_model
 from tracklens.trackers.siamese.response import find_peaks, map_region
@@ -19,11 +20,14 @@ COMPONENTS, COMPONENT_RATE = 5, 0.1
 DISTANCE_COST = 0.15
 """What the response loses for each target size away from where the target is expected."""
 SHAPE_RATE = 0.25
+HEAD_SHARE = 0.5
 USUAL_RATE = 0.05
 
 
 class Guess(NamedTuple):
     box: Box
+    headed: Box
+    """The box head's own answer, of which `box` takes only a share."""
     quality: float
     """The IoU that the box head expects."""
     score: float
@@ -37,6 +41,16 @@ class Guess(NamedTuple):
     @property
     def rival(self) -> float:
         return self.peaks[1].ratio if len(self.peaks) > 1 else 0.0
+
+    @property
+    def answer(self) -> Box:
+        """Nearer the head's box than `box`, which the next frame starts from and where errors add up."""
+        return self.box.toward(self.headed, HEAD_SHARE * self.quality)
+
+    @property
+    def steadiness(self) -> float:
+        """It falls when the target changes its shape faster than the box follows."""
+        return self.headed.iou(self.box)
 
     @property
     def strong(self) -> bool:
@@ -69,20 +83,23 @@ class Carrier:
         self._usual_score = 0.0
         self._lookalikes = Lookalikes(self.target) if parameters.lookalikes else None
 
-    def look(self, frame: Frame, expected: Box, certainty: float = 0.0) -> Guess:
+    def search(self, frame: Frame, around: Box) -> Search:
+        """The network's pass, which runs without the interpreter lock."""
+        return self.target.search(frame, search_region(bounded(around, frame)))
+
+    def guess(self, search: Search, expected: Box, certainty: float = 0.0) -> Guess:
         """The best box of about the expected size, near the expected place as far as that is certain."""
-        region = search_region(expected)
-        search = self.target.search(frame, region)
         evidence = self.target.mixture.combine(search.responses) + self.target.votes(search)
-        response = np.asarray(evidence - self._distance_cost * (1 + 2 * certainty) * _DISTANCES, np.float32)
-        peaks = find_peaks(response, region, expected)
+        cost = self._distance_cost * (1 + 2 * certainty) * _distances(search.region, expected)
+        response = np.asarray(evidence - cost, np.float32)
+        peaks = find_peaks(response, search.region, expected)
         x, y = peaks[0].x, peaks[0].y
         headed, quality = self.target.box_at(search, x, y)
         box = shaped(expected.centred_on(x, y), headed, quality, SHAPE_RATE)
         score = float(evidence.flat[response.argmax()])
         self._usual_score = self._usual_score or max(score, 0.5)
         return Guess(
-            box, quality, score, score / self._usual_score, search.prominence, peaks, search, response
+            box, headed, quality, score, score / self._usual_score, search.prominence, peaks, search, response
         )
 
     def remember_lookalikes(self, guess: Guess) -> None:
@@ -98,6 +115,8 @@ class Carrier:
         self._usual_score += USUAL_RATE * (max(guess.score, 0.5) - self._usual_score)
 
 
-_OFFSETS = np.linspace(-2, 2, RESPONSE_CELLS, dtype=np.float32)
-# In target sizes, and rounded off at the centre so that it does not pull a peak toward it.
-_DISTANCES = np.sqrt(_OFFSETS**2 + _OFFSETS[:, None] ** 2 + np.float32(0.1))
+def _distances(region: Box, expected: Box) -> Floats:
+    """In target sizes, and rounded off at the centre so that it does not pull a peak toward it."""
+    x, y = expected.relative_to(region).center
+    cells = np.linspace(0, 1, RESPONSE_CELLS, dtype=np.float32)
+    return np.asarray(np.sqrt(16 * ((cells - x) ** 2 + (cells[:, None] - y) ** 2) + 0.1))

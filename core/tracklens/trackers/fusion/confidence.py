@@ -23,16 +23,16 @@ class Cues(NamedTuple):
 
 
 WEIGHTS = Cues(
-    quality=2.66,
-    prominence=2.29,
+    quality=2.78,
+    prominence=2.0,
     rival=-0.1,
-    agreement=0.7,
-    mask=4.43,
-    witness=0.42,
-    occluded=-0.72,
-    lost=-0.8,
+    agreement=4.02,
+    mask=2.03,
+    witness=0.3,
+    occluded=-0.2,
+    lost=-0.59,
 )
-BIAS = -2.31
+BIAS = -2.5
 
 
 def chance(cues: Cues) -> float:

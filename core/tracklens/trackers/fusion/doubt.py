@@ -2,7 +2,7 @@
 
 from tracklens.trackers.fusion.carrier import Guess
 
-QUIET_FRAMES = 12
+QUIET_FRAMES = 16
 """From one call to the next at effort 1, while nothing raises doubt."""
 MISSED_FRAMES, LONG_LOST_FRAMES = 2, 6
 """The fewest frames from one call to the next: once a call has found nothing, and after many have."""
@@ -14,15 +14,16 @@ class Doubt:
         self._level = 0.5
 
     def calls_for_sam(
-        self, guess: Guess, *, moved: float, agreement: float, occluded: float, missed: int
+        self, guess: Guess, *, moved: float, agreement: float, parts_confidence: float, missed: int
     ) -> bool:
         """Add a frame's evidence. `moved` is in target sizes, and each sign is a share of one call."""
         signs = (
             2 * (0.82 - guess.strength),
             (guess.rival - 0.75) / 2,
-            1.5 * (0.7 - agreement),
+            1.5 * (0.62 - agreement),
+            4 * (0.86 - guess.steadiness),
+            (0.7 - parts_confidence) / 3,
             moved - 0.15,
-            occluded / 10,
         )
         alarm = sum(max(sign, 0) for sign in signs) if self._on_evidence else 0.0
         fewest_frames = min(MISSED_FRAMES + missed / 15, LONG_LOST_FRAMES) if missed else 1

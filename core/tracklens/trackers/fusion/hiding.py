@@ -14,18 +14,28 @@ class Hiding:
         """The target's box when it was last in plain view."""
         self.active = False
         self._suspicion = 0
+        self._was_lost = False
 
-    def note(self, sign: bool) -> None:
+    @property
+    def suspected(self) -> bool:
+        return self._suspicion > 0
+
+    def seen_whole(self, box: Box) -> None:
+        self.whole, self._was_lost = box, False
+
+    def note(self, sign: bool, *, lost: bool = False) -> None:
         """Each frame: whether anything points to an occluder."""
-        self._suspicion = PATIENCE if sign else max(self._suspicion - 1, 0)
-        self.active &= self._suspicion > 0
+        self._was_lost |= lost
+        self._suspicion = PATIENCE if sign or lost else max(self._suspicion - 1, 0)
+        self.active &= self.suspected
 
     def keep_size(self, last: Box, guessed: Box) -> Box:
         return last.centred_on(*guessed.center) if self.active else guessed
 
     def complete(self, outlined: Box, expected: Box) -> Box:
         """`outlined`, grown to the whole size toward `expected` if it has been cut off."""
-        # An occluder cuts one side short. Where both are, the target has moved away.
+        # A target that comes back with both sides short has moved away meanwhile.
         one_side_left = max(outlined.w / self.whole.w, outlined.h / self.whole.h) > SAME_SIDE
-        self.active = self._suspicion > 0 and one_side_left and outlined.area < SHRUNK * self.whole.area
+        cut_off = outlined.area < SHRUNK * self.whole.area and (one_side_left or not self._was_lost)
+        self.active = self.suspected and cut_off
         return whole_box(outlined, self.whole.centred_on(*expected.center)) if self.active else outlined

@@ -13,14 +13,14 @@ class FusionParameters(SegmenterParameters, frozen=True):
     effort: Annotated[
         float,
         setting(
-            "Accuracy for speed: SAM 2 is called in proportion to it, and at 12 on every frame.",
+            "Accuracy for speed: SAM 2 is called in proportion to it, and at 16 on every frame.",
             0.1,
-            12,
+            16,
         ),
     ] = 1.0
     weights: Weights = ""
     on_evidence: Annotated[bool, setting("Call SAM 2 sooner when the evidence is doubtful.")] = True
-    mask_share: Annotated[float, setting("Weight of a sure mask's box against the Siamese box.", 0, 1)] = 0.8
+    mask_share: Annotated[float, setting("Weight of a sure mask's box against the Siamese box.", 0, 1)] = 0.95
     online_filter: Annotated[bool, setting("Learn a correlation filter on the Siamese features.")] = True
     motion: Annotated[bool, setting("Expect the target to keep its speed, and prefer near peaks.")] = True
     parts: Annotated[bool, setting("Let the parts give evidence of occlusion, and vote on the box.")] = True

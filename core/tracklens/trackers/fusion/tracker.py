@@ -1,6 +1,7 @@
 """The `fusion` tracker: what happens on each frame."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from msgspec.structs import replace
@@ -52,16 +53,22 @@ class FusionTracker(Tracker[FusionParameters]):
 
     def follow(self, frame: Frame) -> Step:
         last = self._box
-        testimony = self._witness.testify(frame, self.diagnostics) if self._witness else Testimony(last)
-        guess = self._look(frame, testimony)
-        held = self._missed > 0 and not guess.faint
-        box = carried = last if held else self._hiding.keep_size(last, guess.box)
-        self._hiding.note(self._lost or (testimony.sees_occluder and guess.strength < 0.8))
+        guess, testimony = self._look(frame)
+        self._hiding.note(testimony.sees_occluder and guess.strength < 0.8, lost=self._lost)
+        # An occluder hides the target where it is, so a weak peak elsewhere is something else.
+        strays = self._hiding.suspected and not guess.fair and guess.box.iou(last) < 0.1
+        held = strays or (self._missed > 0 and not guess.faint)
+        box = last if held else self._hiding.keep_size(last, guess.box)
+        carried = box if held or self._hiding.active else guess.answer
 
         opinion, verdict, clear = None, None, False
         moved = math.dist(guess.box.center, last.center) / math.sqrt(last.area)
         if self._doubt.calls_for_sam(
-            guess, moved=moved, agreement=self._agreement, occluded=testimony.occluded, missed=self._missed
+            guess,
+            moved=moved,
+            agreement=self._agreement,
+            parts_confidence=testimony.confidence,
+            missed=self._missed,
         ):
             opinion, verdict = self._consult(frame, guess, box, testimony)
             if verdict:
@@ -75,6 +82,7 @@ class FusionTracker(Tracker[FusionParameters]):
         step = self._step(guess, testimony, hidden=bool(verdict and opinion and opinion.hidden))
         revised: tuple[Step, ...] = ()
         if verdict is None:
+            step = replace(step, box=bounded(carried, frame))
             self._unconfirmed.add(step, testimony)
         elif self.parameters.revise:
             revised = self._unconfirmed.revise(frame, step, None if leapt else carried)
@@ -86,18 +94,20 @@ class FusionTracker(Tracker[FusionParameters]):
         seen = self._diagnostics(guess, testimony, opinion, happened) if self.diagnostics else None
         return replace(step, box=testimony.joined(step.box), revised=revised, diagnostics=seen)
 
-    def _look(self, frame: Frame, testimony: Testimony) -> Guess:
-        """The carrier's guess, near where the target's motion and the parts expect it."""
-        expected, backing = self._box, 0.0
-        if self.parameters.motion:
-            expected = expected.moved(*MOMENTUM * self._velocity)
-            # The parts are slow to notice that a fast target has left them behind.
-            speed = math.hypot(*self._velocity) / math.sqrt(expected.area)
-            backing = testimony.backs(expected) * ramp(speed, 0.2, 0.08)
-            expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
-        guess = self._carrier.look(frame, bounded(expected, frame), backing)
+    def _look(self, frame: Frame) -> tuple[Guess, Testimony]:
+        """The parts' word, and the carrier's guess near where they and the target's motion expect it."""
+        expected = self._box.moved(*MOMENTUM * self.parameters.motion * self._velocity)
+        with ThreadPoolExecutor(1, "tracklens search") as beside:
+            search = beside.submit(self._carrier.search, frame, expected)
+            witness = self._witness
+            testimony = witness.testify(frame, self.diagnostics) if witness else Testimony(self._box)
+        # The parts are slow to notice that a fast target has left them behind.
+        speed = math.hypot(*self._velocity) / math.sqrt(expected.area)
+        backing = self.parameters.motion * testimony.backs(expected) * ramp(speed, 0.2, 0.08)
+        expected = expected.centred_on(*expected.toward(testimony.box, backing / 2).center)
+        guess = self._carrier.guess(search.result(), bounded(expected, frame), backing)
         impostor = self._lost and guess.faint and self._carrier.is_impostor(guess)
-        return guess._replace(strength=0.0) if impostor else guess
+        return guess._replace(strength=0.0) if impostor else guess, testimony
 
     def _consult(
         self, frame: Frame, guess: Guess, box: Box, testimony: Testimony
@@ -115,7 +125,7 @@ class FusionTracker(Tracker[FusionParameters]):
             guess,
             box,
             opinion,
-            backing=testimony.backs(box),
+            testimony,
             lost=self._lost,
             mask_share=self.parameters.mask_share,
         )
@@ -148,7 +158,7 @@ class FusionTracker(Tracker[FusionParameters]):
     def _learn(self, frame: Frame, guess: Guess, testimony: Testimony, *, clear: bool) -> bool:
         """`clear` is whether SAM 2 has just shown the target in plain view. Says if the parts start again."""
         if clear:
-            self._hiding.whole = self._box
+            self._hiding.seen_whole(self._box)
             self._carrier.target.memorise(frame, self._box, confirmed=True)
         # Against SAM 2's word, only a target that looks just as usual is learnt.
         if clear or guess.strength > (0.9 if self._missed else 0.6):

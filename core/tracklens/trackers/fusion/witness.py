@@ -15,13 +15,16 @@ SHARE, SHARE_AFTER_RESTART = 0.65, 0.35
 """Of the final box. After a restart it no longer stems from the user's own box."""
 APART, TOGETHER = 0.4, 0.6
 """IoUs with the fused box."""
+USUAL_RATE = 0.1
 STEADY_FRAMES = 40
 """After a restart, flags mean nothing for this long: a target that changes shape raises them too."""
 
 
 class Testimony(NamedTuple):
+    """The defaults stand for no witness: they neither back a box nor raise doubt."""
+
     box: Box
-    confidence: float = 0.0
+    confidence: float = 0.7
     share: float = 0.0
     occluded: float = 0.0
     """The share of the parts that are flagged."""
@@ -30,7 +33,7 @@ class Testimony(NamedTuple):
 
     def backs(self, box: Box) -> float:
         """From 0 to 1: how firmly the parts put the target at `box`."""
-        return self.confidence * ramp(box.iou(self.box), 0.2, 0.5)
+        return bool(self.share) * self.confidence * ramp(box.iou(self.box), 0.2, 0.5)
 
     def joined(self, box: Box) -> Box:
         return box.toward(self.box, self.share * ramp(box.iou(self.box), APART, TOGETHER))
@@ -41,18 +44,22 @@ class Witness:
         self._tracker = PartsTracker(PartsParameters(recovery=False))
         self._tracker.start(frame, box)
         self._share, self._shaken, self._since_restart = SHARE, False, STEADY_FRAMES
+        self._usual_confidence = 0.0
 
     def testify(self, frame: Frame, diagnostics: bool) -> Testimony:
         self._tracker.diagnostics = diagnostics
         step = self._tracker.follow(frame)
         occluded = self._tracker.occluded_share
         self._since_restart += 1
+        self._usual_confidence += USUAL_RATE * (step.confidence - self._usual_confidence)
+        # Only on a target that had been steady does a flag point to an occluder.
+        steady = self._usual_confidence > 0.75 and self._since_restart > STEADY_FRAMES
         return Testimony(
             step.box,
             step.confidence,
             self._share * step.confidence**2 * (1 - occluded / 2),
             occluded,
-            sees_occluder=occluded > 0 and step.confidence > 0.75 and self._since_restart > STEADY_FRAMES,
+            sees_occluder=steady and occluded > 0,
             diagnostics=step.diagnostics or Diagnostics(),
         )
 

@@ -121,6 +121,17 @@ class Sighting:
             key=lambda one: one.quality + MOTION_WEIGHT * one.bounds.iou(expected) if one.bounds else -1.0,
         )
 
+    def mean_bounds(self, expected: Box) -> Box:
+        """The bounds of the masks that are nearly as good as the chosen one. Their errors partly cancel."""
+        chosen = self.choose(expected).bounds or expected
+        alike = [
+            (one.bounds, one.quality)
+            for one in self.candidates
+            if one.bounds and one.bounds.iou(chosen) > 0.4
+        ]
+        merits = [math.exp(10 * quality + 5 * bounds.iou(expected)) for bounds, quality in alike]
+        return Box(*np.average([bounds for bounds, _ in alike], 0, merits).tolist())
+
     def near(self, expected: Box) -> "Sighting":
         """With each candidate cut down to one object; see `Candidate.near`."""
         return replace(self, candidates=tuple(one.near(expected) for one in self.candidates))

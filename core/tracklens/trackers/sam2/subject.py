@@ -10,7 +10,7 @@ from tracklens.trackers.sam2.style import BoxStyle
 
 GOOD_QUALITY = 0.5
 SLIVER = 0.6
-"""Of the usual area."""
+"""A mask below this share of the usual area is not remembered."""
 
 
 class Subject:
@@ -29,12 +29,13 @@ class Subject:
     def chance(self, sighting: Sighting, mask: Candidate) -> float:
         return chance(Cues.of(sighting, mask, self._usual_area))
 
-    def is_sliver(self, mask: Candidate) -> bool:
-        return mask.area <= SLIVER * self._usual_area
+    def growth(self, mask: Candidate) -> float:
+        """The mask's area over the usual one."""
+        return mask.area / self._usual_area
 
-    def learn(self, sighting: Sighting, mask: Candidate, area_rate: float) -> bool:
+    def learn(self, sighting: Sighting, mask: Candidate, area_rate: float, *, trusted: bool = True) -> bool:
         """Take the mask as right. Says whether it showed the target well enough to be remembered."""
-        if clear := not self.is_sliver(mask) and mask.quality > GOOD_QUALITY:
+        if clear := trusted and self.growth(mask) > SLIVER and mask.quality > GOOD_QUALITY:
             self._segmenter.remember(sighting, mask)
         self._usual_area += area_rate * (mask.area - self._usual_area)
         return clear

@@ -9,7 +9,7 @@ from tracklens.trackers.sam2.search import search_region
 from tracklens.trackers.sam2.segmenter import region_around
 from tracklens.trackers.sam2.sighting import Candidate, Sighting
 from tracklens.trackers.sam2.spec import Sam2Parameters
-from tracklens.trackers.sam2.subject import GOOD_QUALITY, Subject
+from tracklens.trackers.sam2.subject import GOOD_QUALITY, SLIVER, Subject
 
 AREA_RATE = 0.15
 ZOOM_RATE = 0.3
@@ -70,7 +70,7 @@ class Sam2Tracker(Tracker[Sam2Parameters]):
 
     def _learn(self, sighting: Sighting, chosen: Candidate, bounds: Box) -> None:
         wanted, side = region_around(bounds, self.parameters.context), self._region.w
-        if not self._subject.is_sliver(chosen):
+        if self._subject.growth(chosen) > SLIVER:
             self._size = bounds[2:]
             side *= (wanted.w / side) ** ZOOM_RATE
         self._subject.learn(sighting, chosen, AREA_RATE)

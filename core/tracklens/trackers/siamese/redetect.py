@@ -102,9 +102,11 @@ class RedetectTracker(Tracker[RedetectParameters]):
         leaps = expected.centred_on(voted[0].x, voted[0].y).iou(expected) < 0.2
         if self.parameters.defend and leaps and nearest not in rivals and nearest.ratio > DEFENCE_RATIO:
             rivals.append(nearest)
-        for peak in peaks:
-            if peak.ratio > least and is_apart(peak.x, peak.y, rivals, expected):
-                rivals.append(Peak(peak.x, peak.y, height_at(votes, region, peak.x, peak.y)))
+        high = [peak for peak in peaks if peak.ratio > least]
+        added = [peak for peak in high if is_apart(peak.x, peak.y, rivals, expected)]
+        if len(high) > 1 and len(rivals) + len(added) == 1:  # The vote fell between two of them.
+            added = high
+        rivals += [Peak(peak.x, peak.y, height_at(votes, region, peak.x, peak.y)) for peak in added]
         return rivals
 
     def _redetect(self, search: Search, rivals: list[Peak], sized: Box) -> tuple[Peak, RedetectionRecord]:

@@ -8,7 +8,7 @@ from tracklens.diagnostics import Record
 from tracklens.trackers.parameters import Device, Parameters, setting
 from tracklens.trackers.spec import TrackerSpec
 
-TERMS = "Its bundled weights were trained on research-only data, and are not for commercial use."
+TERMS = "The bundled Siamese weights were trained on research-only data, and are not for commercial use."
 Weights: TypeAlias = Annotated[
     str, setting("A file made by `tracklens train`; empty for the bundled weights.")
 ]

@@ -1,13 +1,17 @@
 """`fusion` on rendered clips, where the right answer is known on every frame."""
 
+import threading
+
+import cv2
 import numpy as np
 import pytest
 
 import tracklens
 from support.clips import moving_frames
 from support.models import require_tracker
-from tracklens import State
+from tracklens import Box, State
 from tracklens.diagnostics import Event, EventKind
+from tracklens.trackers.fusion.hiding import Hiding
 from tracklens.video.sample import sample_boxes, sample_frames
 
 
@@ -63,7 +67,7 @@ def test_sam_2_is_called_more_often_when_the_target_is_hidden(sample):
 
 
 def test_each_answer_revises_the_frames_since_the_last():
-    frames, boxes = moving_frames(22)
+    frames, boxes = moving_frames(28)
     fresh, _ = follow(frames, boxes[0])
     first, second, *_ = calls(fresh)
     assert [len(fresh[at].revised) for at in (first, second)] == [first - 1, second - first - 1]
@@ -72,7 +76,7 @@ def test_each_answer_revises_the_frames_since_the_last():
 
 def test_the_highest_effort_calls_sam_2_on_every_frame():
     frames, boxes = moving_frames(6)
-    assert calls(follow(frames, boxes[0], effort=12)[0]) == [1, 2, 3, 4, 5]
+    assert calls(follow(frames, boxes[0], effort=16)[0]) == [1, 2, 3, 4, 5]
 
 
 def test_a_box_on_the_upper_half_stays_on_the_upper_half():
@@ -87,3 +91,30 @@ def test_a_box_on_the_upper_half_stays_on_the_upper_half():
 def test_each_piece_can_be_switched_off(off):
     frames, boxes = moving_frames(9)
     assert follow(frames, boxes[0], **{off: False})[1][-1].box.iou(boxes[-1]) > 0.7
+
+
+def test_the_whole_box_is_kept_when_only_a_corner_shows():
+    whole, corner = Box(100, 100, 30, 110), Box(118, 150, 12, 35)
+    hiding = Hiding(whole)
+    assert hiding.complete(corner, whole) == corner
+    hiding.note(sign=True)
+    assert hiding.complete(corner, whole) == whole
+    hiding.note(sign=False, lost=True)
+    assert hiding.complete(corner, whole) == corner  # It may have come back from farther away.
+
+
+def test_sam_2_is_called_more_often_on_a_target_that_changes_shape():
+    first, box = next(iter(sample_frames())), sample_boxes()[0]
+    size, centre = first.shape[1::-1], box.center[0]
+    squeezed = (
+        cv2.warpAffine(first, np.array([[width, 0, centre * (1 - width)], [0, 1, 0]]), size)
+        for width in 1 + 0.5 * np.sin(np.arange(16) * 0.8)
+    )
+    assert len(calls(follow(squeezed, box)[0])) >= 3 * len(calls(follow([first] * 16, box)[0])) > 0
+
+
+def test_no_thread_outlives_a_frame():
+    frames, boxes = moving_frames(4)
+    before = threading.active_count()
+    follow(frames, boxes[0])
+    assert threading.active_count() <= before
