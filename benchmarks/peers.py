@@ -1,4 +1,4 @@
-"""The peers that speeds are compared with: OpenCV's CSRT, and plain PyAV decoding.
+"""The peer that trackers are compared with: OpenCV's CSRT.
 
 CSRT needs opencv-contrib-python, which cannot share an environment with opencv-python. So `csrt` runs this
 file in another interpreter, and the file imports nothing that only tracklens's environment has.
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,18 +28,6 @@ def csrt(python: Path, source: Path, box: Sequence[float], frames: int | None = 
     request = json.dumps([str(video), [float(side) for side in box], first, frames])
     answer = subprocess.run([python, __file__, request], check=True, stdout=subprocess.PIPE, text=True)
     return Pass(*json.loads(answer.stdout))
-
-
-def decoding_fps(video: Path, frames: int | None = None) -> float:
-    """How fast PyAV alone turns a file into RGB arrays."""
-    import av
-
-    start = time.perf_counter()
-    with av.open(video) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        pictures = (frame.to_ndarray(format="rgb24") for frame in container.decode(video=0))
-        count = sum(1 for _ in islice(pictures, frames))
-    return count / (time.perf_counter() - start)
 
 
 def _run_csrt(video: str, box: list[float], first: int, frames: int | None) -> Pass:

@@ -18,7 +18,7 @@ from tracklens.labelling.executor import usable_cores
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="these parts")
+    options.add_argument("--only", nargs="+", choices=PARTS, help="these parts; by default all but stress")
     options.add_argument(
         "--tracker", help="this one alone, also in the cases that are left out since they take many minutes"
     )
@@ -32,8 +32,9 @@ def main() -> None:
         print("One tiny clip stands in for all, so these figures only show that the sweep runs.")
     tracker = args.tracker or (still.STILL.name if args.quick else None)
     plan = Plan(quick=args.quick, cpu=args.cpu, csrt=args.csrt, tracker=tracker)
+    parts = args.only or [name for name in PARTS if name != "stress" or args.quick]
     with still.registered():
-        if failed := [name for name in args.only if not run(name, plan)]:
+        if failed := [name for name in parts if not run(name, plan)]:
             raise SystemExit(f"These parts did not finish: {', '.join(failed)}.")
 
 

@@ -10,7 +10,7 @@ from interfaces import Feature, Way, apart
 from peers import csrt
 from still import STILL
 from timing import Cost, rounded, table
-from tracker_speed import through_python, usable
+from tracker_speed import frame_cost, usable
 
 from tracklens import tracker_names
 from tracklens.trackers.registry import DEFAULT_TRACKER
@@ -95,11 +95,15 @@ def start_up(plan: Plan) -> None:
         "python": ("Importing the Python API", "importing PyAV and numpy"),
         "window": ("Opening the window and closing it", "an empty Qt window"),
     }
+
+    def best(*call: str) -> Cost:
+        return min(apart.__wrapped__(*call) for _ in range(1 if plan.quick else 3))
+
     rows = (
-        [title, plan.cell(apart(f"{name}:start_up"), apart("floor:start_up", name)), floor]
+        [title, plan.cell(best(f"{name}:start_up"), best("floor:start_up", name)), floor]
         for name, (title, floor) in titles.items()
     )
-    table("Start-up, with its ratio to a floor in brackets.", ["", "Time", "Floor"], rows)
+    table("Start-up, the best of three, with its ratio to a floor in brackets.", ["", "Time", "Floor"], rows)
 
 
 def features(plan: Plan) -> None:
@@ -147,10 +151,13 @@ def trackers(plan: Plan) -> None:
     def rows() -> Rows:
         for tracker, way in runs:
             for interface, name in INTERFACES.items():
-                costs = [tracked(interface, clip, tracker, way) for clip in clips.values()]
-                cells = map(plan.cell, costs, (plan.tracking_floor(interface, c) for c in clips.values()))
+                every_size = interface == "python" or tracker in plan.main_trackers
+                chosen = list(clips.values())[: None if every_size else 1]
+                costs = [tracked(interface, clip, tracker, way) for clip in chosen]
+                cells = [*map(plan.cell, costs, (plan.tracking_floor(interface, clip) for clip in chosen))]
+                cells += [rounded(costs[-1].peak)] if every_size else [""] * len(clips)
                 stall = plan.stall(*costs) if interface == "window" else ""
-                yield [f"{way.value}, `{tracker}`", name, *cells, rounded(costs[-1].peak), stall]
+                yield [f"{way.value}, `{tracker}`", name, *cells, stall]
 
     table(
         "Time for each frame, with its ratio to plain decoding and CSRT in brackets. Fill has a key frame\n"
@@ -163,26 +170,26 @@ def trackers(plan: Plan) -> None:
 def size(plan: Plan) -> None:
     def row(tracker: str) -> list[str]:
         clips = plan.sizes("480p", "4K").values()
-        small, large = (1 / through_python(tracker, clip.video, clip.box()) for clip in clips)
-        return [f"`{tracker}`", duration(small), duration(large), rounded(large / small)]
+        small, large = (frame_cost(tracker, clip.video, clip.box(), 60) for clip in clips)
+        return [f"`{tracker}`", plan.cell(small), plan.cell(large), plan.ratio(large, small)]
 
     header = ["", "480p", "4K", "4K over 480p"]
     table("Each tracker's time for a frame, decoding aside.", header, map(row, plan.trackers))
 
 
 def objects(plan: Plan) -> None:
-    one, many = plan.clip(), plan.clip(objects=50)
+    one, many = plan.clip(frames=50), plan.clip(frames=50, objects=50)
 
     def rows() -> Rows:
         for tracker in plan.main_trackers:
-            for interface in INTERFACES if tracker in (plan.tracker, FAST) else ["window"]:
+            for interface in INTERFACES if plan.tracker else ["window"]:
                 alone, cost = (tracked(interface, clip, tracker) for clip in (one, many))
                 times = plan.cell(cost, plan.tracking_floor(interface, many)), plan.ratio(cost, alone)
                 stall = plan.stall(cost) if interface == "window" else ""
                 yield [f"`{tracker}`", INTERFACES[interface], *times, rounded(cost.peak), stall]
 
     table(
-        "Tracking 50 objects at once, with the ratio to plain decoding and 50 CSRTs in brackets.",
+        "Tracking 50 objects at once for 50 frames, with the ratio to decoding and 50 CSRTs in brackets.",
         ["", "Through", "A frame", "Over one object", "Peak MB", "Longest stall"],
         rows(),
     )
@@ -257,7 +264,17 @@ def project(plan: Plan) -> None:
     )
 
 
+def stress(plan: Plan) -> None:
+    clips = plan.sizes("1080p", "4K", frames=2 * GOP)
+    costs = (apart("window:all_at_once", clip, plan.tracker or FAST) for clip in clips.values())
+    table(
+        "The window with five jobs, backward stepping and the contact sheet at once.",
+        ["", *clips],
+        [["Peak MB", *(rounded(cost.peak) for cost in costs)]],
+    )
+
+
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (start_up, features, trackers, size, objects, length, backward, panels, project)
+    for part in (start_up, features, trackers, size, objects, length, backward, panels, project, stress)
 }
