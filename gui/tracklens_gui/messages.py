@@ -122,10 +122,6 @@ def inform(parent: QWidget, text: str, details: str = "") -> QMessageBox:
     return ask(parent, text, {}, details=details, dismiss="OK", icon=QMessageBox.Icon.Information)
 
 
-def warn(parent: QWidget, text: str, details: str = "") -> QMessageBox:
-    return ask(parent, text, {}, details=details, dismiss="OK", icon=QMessageBox.Icon.Warning)
-
-
 def choose_file(
     parent: QWidget,
     title: str,

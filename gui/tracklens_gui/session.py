@@ -8,21 +8,19 @@ from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QObject, QPointF, QTimer, Signal, Slot
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from tracklens.errors import InputError
 from tracklens.files import cache_folder, data_folder
 from tracklens.geometry import Frame
 from tracklens.labelling.job import Setup
-from tracklens.project import DEFAULT_LABEL, Change, Label, Project, Row, Track, Visibility
+from tracklens.project import DEFAULT_LABEL, Change, Label, Project, Row, Track
 from tracklens.trackers.registry import DEFAULT_TRACKER, tracker_names
 from tracklens.video import Video
 from tracklens_gui.frame_loader import FrameLoader
 from tracklens_gui.jobs import Jobs
 from tracklens_gui.preferences import Preferences
 from tracklens_gui.tasks import Task, Tasks
-from tracklens_gui.theme import series_colour
 
 LABEL_KEYS = "1234567890"
 _RUN_CHANGES_MS = 600
@@ -270,28 +268,3 @@ class Session(QObject):
 def is_the_samples(path: Path) -> bool:
     """The name is asked first, since `cache_folder` makes the folder, and the disk may be full."""
     return path.parent.name == "sample" and path.parent == cache_folder("sample")
-
-
-def track_colour(track: Track) -> QColor:
-    return QColor(track.colour) if track.colour else series_colour(track.id - 1)
-
-
-def track_title(track: Track) -> str:
-    """Such as "#3 person", or "#3 Ada" once it has a name."""
-    return f"#{track.id} {track.name or track.label}"
-
-
-def row_text(row: Row | None) -> str:
-    """Such as "tracked, occluded, 87% sure"."""
-    if row is None:
-        return "no box"
-    if row.box is None:
-        return row.visibility.name.lower()
-    words = [row.source.name.lower()]
-    words += ["occluded"] if row.visibility is Visibility.OCCLUDED else []
-    words += [f"{row.confidence:.0%} sure"] if row.confidence is not None and not row.source.is_users else []
-    return ", ".join(words)
-
-
-def frames_text(frames: range) -> str:
-    return f"frame {frames[0]}" if len(frames) == 1 else f"frames {frames[0]} to {frames[-1]}"

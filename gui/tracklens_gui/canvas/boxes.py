@@ -7,7 +7,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
 
 from tracklens.project import Row, Source, Track, Visibility
 from tracklens_gui.canvas.grips import handles
-from tracklens_gui.session import track_colour, track_title
+from tracklens_gui.captions import track_colour, track_title
 from tracklens_gui.theme import text_on, translucent
 
 _LINES = {Source.TRACKED: Qt.PenStyle.DashLine, Source.INTERPOLATED: Qt.PenStyle.DotLine}

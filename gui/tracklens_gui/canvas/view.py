@@ -22,8 +22,9 @@ from tracklens_gui.actions import Action
 from tracklens_gui.canvas.boxes import paint_crosshair, paint_objects, paint_outline, paint_tag
 from tracklens_gui.canvas.pointer import Drag, Pointer, Tool
 from tracklens_gui.canvas.viewport import Picture, Viewport
+from tracklens_gui.captions import track_colour, track_title
 from tracklens_gui.contribution import Overlay
-from tracklens_gui.session import Session, track_colour, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.theme import colours, theme
 
 _ZOOM_STEP = 1.25

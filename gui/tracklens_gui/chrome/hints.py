@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QWidget
 from tracklens.project import Track, Visibility
 from tracklens_gui.actions import ActionTable
 from tracklens_gui.canvas.pointer import Pointer, Tool
+from tracklens_gui.captions import frames_text
 from tracklens_gui.messages import plain_label, tipped
-from tracklens_gui.session import Session, frames_text
+from tracklens_gui.session import Session
 from tracklens_gui.theme import blend, colours
 
 _NOTICE_MS, _MS_PER_LETTER = 2000, 50

@@ -6,9 +6,10 @@ from collections import deque
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from tracklens_gui.captions import frames_text
 from tracklens_gui.jobs import Entry
 from tracklens_gui.messages import plain_label, plain_tip
-from tracklens_gui.session import Session, frames_text
+from tracklens_gui.session import Session
 from tracklens_gui.tasks import show_progress
 from tracklens_gui.timeline.clock import clock_text
 

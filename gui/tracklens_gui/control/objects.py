@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QColorDialog
 from tracklens.errors import InputError
 from tracklens.project import Label, Track
 from tracklens_gui.actions import Action
+from tracklens_gui.captions import frames_text, track_colour, track_title
 from tracklens_gui.messages import ask_text, explaining, open_dialog
 from tracklens_gui.objects.chooser import ObjectChooser
 from tracklens_gui.objects.label_editor import LabelEditor
-from tracklens_gui.session import LABEL_KEYS, Session, frames_text, track_colour, track_title
+from tracklens_gui.session import LABEL_KEYS, Session
 
 
 class Objects:

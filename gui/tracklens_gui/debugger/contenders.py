@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from tracklens.evaluation.metrics import Errors
 from tracklens.geometry import Box
 from tracklens.project import LABELS, REFERENCE, Layer, Project, Rows, Run, Track
-from tracklens_gui.session import track_colour
+from tracklens_gui.captions import track_colour
 from tracklens_gui.theme import series_colour
 
 _KEYS_TRIED = 20

@@ -9,9 +9,10 @@ from tracklens.errors import InputError
 from tracklens.labelling.follow import FollowJob
 from tracklens.labelling.job import Setup
 from tracklens.trackers.registry import tracker_specs
+from tracklens_gui.captions import track_title
 from tracklens_gui.debugger.parameters import DEFAULTS, changed_parameters, presets
 from tracklens_gui.messages import explaining, open_dialog, plain_label, plain_tip
-from tracklens_gui.session import Session, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.widgets import dialog_buttons
 
 Settings = tuple[str, Mapping[str, object]]

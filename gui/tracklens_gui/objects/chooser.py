@@ -7,9 +7,10 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QVBoxLayout
 
 from tracklens.project import Track
+from tracklens_gui.captions import frames_text, track_colour, track_title
 from tracklens_gui.icons import swatch
 from tracklens_gui.messages import explaining, plain_label, tipped
-from tracklens_gui.session import Session, frames_text, track_colour, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.widgets import dialog_buttons
 
 

@@ -20,9 +20,10 @@ from PySide6.QtWidgets import (
 
 from tracklens.geometry import Box
 from tracklens.project import Attribute, Value
+from tracklens_gui.captions import row_text
 from tracklens_gui.messages import explaining, plain_label, tipped
 from tracklens_gui.objects.attributes import Field, attribute_field
-from tracklens_gui.session import Session, row_text
+from tracklens_gui.session import Session
 from tracklens_gui.widgets import tab_through, without_wheel
 
 _COORDINATES = {"x": "The left edge", "y": "The top edge", "w": "The width", "h": "The height"}

@@ -7,9 +7,10 @@ from PySide6.QtGui import QColor, QFont, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from tracklens.project import Change, Track
+from tracklens_gui.captions import frames_text, track_colour, track_title
 from tracklens_gui.icons import icon, swatch
 from tracklens_gui.messages import explaining, plain_tip
-from tracklens_gui.session import Session, frames_text, track_colour, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.theme import colours
 from tracklens_gui.widgets import ROOT, Index, paint_if_empty
 

@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 from tracklens.labelling.review import Doubt, Queue, Reason, review_queue
 from tracklens.project import Visibility
 from tracklens_gui.actions import Action
+from tracklens_gui.captions import frames_text, track_colour, track_title
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import explaining, plain_label
 from tracklens_gui.panels.listing import Listing
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
-from tracklens_gui.session import Session, frames_text, track_colour, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.widgets import push_button
 
 _NOTHING = Queue([], 0, 0, 0)

@@ -15,13 +15,14 @@ from PySide6.QtWidgets import (
 from tracklens.progress import Progress
 from tracklens.project import Layer
 from tracklens_gui.actions import Action
+from tracklens_gui.captions import row_text, track_title
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import plain_label, plain_tip, tipped
 from tracklens_gui.panels.listing import Items
 from tracklens_gui.panels.page import Page
 from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.review.tiles import LARGEST_SIDE, Tiles, cut, shape_for
-from tracklens_gui.session import Session, row_text, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.timeline.view import span_between
 from tracklens_gui.widgets import Index, leaving_focus
 

@@ -5,8 +5,8 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from tracklens.project import Layer, Mark, Track
+from tracklens_gui.captions import track_colour, track_title
 from tracklens_gui.icons import swatch
-from tracklens_gui.session import track_colour, track_title
 from tracklens_gui.theme import colours, text_on
 from tracklens_gui.timeline.lanes import LANE, paint_lane
 from tracklens_gui.timeline.scale import Scale

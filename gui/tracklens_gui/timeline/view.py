@@ -17,8 +17,9 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from tracklens.project import Track
 from tracklens_gui.actions import Action
+from tracklens_gui.captions import row_text, track_title
 from tracklens_gui.messages import plain_tip
-from tracklens_gui.session import Session, row_text, track_title
+from tracklens_gui.session import Session
 from tracklens_gui.theme import colours, theme, translucent
 from tracklens_gui.timeline.lanes import LANE
 from tracklens_gui.timeline.painting import (

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
 from tracklens.project import Track
+from tracklens_gui.captions import track_colour, track_title
 from tracklens_gui.icons import swatch
-from tracklens_gui.session import track_colour, track_title
 from tracklens_gui.widgets import ROOT, Index
 
 
