@@ -10,12 +10,12 @@ from tracklens.geometry import Box, iou
 from tracklens.labelling.trust import Floats, Pass, boxes_of, logistic, trust
 from tracklens.trackers.protocol import State, Step
 
-DRIFT_SHARE = 0.7
+DRIFT_SHARE = 0.5
 """How much of a pass's error on the far key frame is taken for drift; the rest is that frame's own noise."""
-STIFFNESS = np.array([0.1, 0.1, 3.0, 3.0])
-"""How strongly each frame is tied to its neighbours. Places change quickly, and sizes slowly."""
+STIFFNESS = np.array([0.1, 0.1, 0.6, 0.6])
+"""How strongly each frame is tied to its neighbours. Places change quickly, and sizes less so."""
 CONFIDENCE_POWER = 2
-CALIBRATION = np.array([-0.38, 0.46, 0.41, 1.55, 1.18, 1.8, -0.82])
+CALIBRATION = np.array([-0.29, 0.8, 0.2, 1.17, 0.16, -0.1])
 """The weights of `Joined.signs`, as `benchmarks/fill.py --calibrate` fits them on the training sequences."""
 MOST_SLACK = 50
 """That of the middle of 200 frames. The training sequences say little of longer spans."""
@@ -67,15 +67,15 @@ def join(first: Box, last: Box, forward: Sequence[Step], backward: Sequence[Step
     line = ahead.shapes[0] + np.outer(along, behind.shapes[-1] - ahead.shapes[0])
     boxes = boxes_of(_smoothed(shapes, np.where(found > 0.4, found, 1e-6)))
 
-    own = (1 - share) * ahead.confidence + share * behind.confidence
+    # A hard frame lowers the confidence of both passes, and of its neighbours.
+    own = (_log_odds(ahead.confidence) + _log_odds(behind.confidence)) / 2
     # A walk that is tied down at both ends strays in step with this.
     slack = len(along) * along * (1 - along)
     signs = [
         np.ones_like(along),
-        _log_odds(own),
+        np.convolve(np.pad(own, 2, "edge"), np.array([1, 2, 3, 2, 1]) / 9, "valid"),
         _log_odds(found),
         iou(boxes_of(ahead.shapes), boxes_of(behind.shapes)),
-        (1 - share) * iou(forward[-1].box, last) + share * iou(backward[-1].box, first),
         iou(boxes, boxes_of(line)),
         np.log(np.clip(slack, 0.5, MOST_SLACK)),
     ]
