@@ -15,7 +15,7 @@ DRIFT_SHARE = 0.5
 STIFFNESS = np.array([0.1, 0.1, 0.6, 0.6])
 """How strongly each frame is tied to its neighbours. Places change quickly, and sizes less so."""
 CONFIDENCE_POWER = 2
-CALIBRATION = np.array([-0.29, 0.8, 0.2, 1.17, 0.16, -0.1])
+CALIBRATION = np.array([-0.6, 0.63, 0.24, -1.31, 0.15, -0.05])
 """The weights of `Joined.signs`, as `benchmarks/fill.py --calibrate` fits them on the training sequences."""
 MOST_SLACK = 50
 """That of the middle of 200 frames. The training sequences say little of longer spans."""
@@ -75,7 +75,7 @@ def join(first: Box, last: Box, forward: Sequence[Step], backward: Sequence[Step
         np.ones_like(along),
         np.convolve(np.pad(own, 2, "edge"), np.array([1, 2, 3, 2, 1]) / 9, "valid"),
         _log_odds(found),
-        iou(boxes_of(ahead.shapes), boxes_of(behind.shapes)),
+        np.log(1.02 - iou(boxes_of(ahead.shapes), boxes_of(behind.shapes))),
         iou(boxes, boxes_of(line)),
         np.log(np.clip(slack, 0.5, MOST_SLACK)),
     ]

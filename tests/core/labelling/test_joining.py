@@ -58,7 +58,8 @@ def test_when_both_fail_each_keeps_its_good_part_and_a_line_bridges_the_rest():
 
 def test_disagreement_lowers_confidence():
     agreed, disputed = joined(TRUTH, TRUTH), joined(astray(FRAMES[1:], [25, 0, 0, 0]), astray(FRAMES[:-1]))
-    assert disputed[14].confidence < 0.7 < agreed[14].confidence
+    assert disputed[14].confidence < 0.75
+    assert agreed[14].confidence > 0.95
 
 
 def test_an_absent_object_stays_lost_but_a_loss_by_one_pass_does_not():

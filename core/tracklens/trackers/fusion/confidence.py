@@ -23,16 +23,16 @@ class Cues(NamedTuple):
 
 
 WEIGHTS = Cues(
-    quality=2.78,
-    prominence=2.0,
+    quality=2.81,
+    prominence=2.03,
     rival=-0.1,
     agreement=4.02,
     mask=2.03,
-    witness=0.3,
-    occluded=-0.2,
-    lost=-0.59,
+    witness=0.34,
+    occluded=-0.24,
+    lost=-0.58,
 )
-BIAS = -2.5
+BIAS = -2.53
 
 
 def chance(cues: Cues) -> float:
