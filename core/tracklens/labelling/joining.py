@@ -20,6 +20,7 @@ CALIBRATION = np.array([-0.6, 0.63, 0.24, -1.31, 0.15, -0.05])
 MOST_SLACK = 50
 """That of the middle of 200 frames. The training sequences say little of longer spans."""
 UNCERTAIN_BELOW = 0.5
+MOST_WHEN_LOST = 0.2
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ def join_passes(first: Box, last: Box, forward: Sequence[Step], backward: Sequen
     key frame and ends on the other one.
     """
     joined = join(first, last, forward, backward)
-    confidence = logistic(joined.signs @ CALIBRATION)
+    # Two passes that both wait where they lost the target agree, but that is no evidence.
+    confidence = np.minimum(logistic(joined.signs @ CALIBRATION), np.where(joined.lost, MOST_WHEN_LOST, 1))
     rows = zip(joined.boxes.tolist(), confidence.tolist(), joined.lost, joined.occluded, strict=True)
     return [Step(Box(*box), chance, _state(chance, lost, occluded)) for box, chance, lost, occluded in rows]
 
