@@ -13,7 +13,7 @@ import still
 from sweep_parts import PARTS, Plan
 from timing import parser
 
-from tracklens.labelling.executor import usable_cores
+from tracklens.cores import usable_cores
 
 
 def main() -> None:

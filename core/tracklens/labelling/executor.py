@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, wait
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from tracklens.cores import usable_cores
 from tracklens.errors import TracklensError
 from tracklens.progress import Progress
 
@@ -53,10 +54,6 @@ class Executor(Protocol):
 
         A task that fails costs only its own result. Closing the iterator drops the remaining tasks.
         """
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

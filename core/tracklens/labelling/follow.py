@@ -81,7 +81,7 @@ class FollowJob(Job):
                 self._retire(sweep, leg)
             elif row.is_key and (frame, box) != (leg.start, leg.box):
                 leg.start, leg.box = frame, box
-                self._start(leg, image)
+                self._start([leg], image)
 
 
 def _is_users(row: Row | None) -> bool:

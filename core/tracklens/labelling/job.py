@@ -4,12 +4,13 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from tracklens.cores import side_by_side
 from tracklens.diagnostics import Event, EventKind
 from tracklens.geometry import Box, Frame
 from tracklens.labelling.sweep import Leg, Sweep
@@ -20,6 +21,8 @@ from tracklens.trackers.protocol import State, Step, Tracker
 from tracklens.trackers.registry import tracker_spec
 from tracklens.trackers.spec import TrackerSpec
 from tracklens.video import Video
+
+T = TypeVar("T")
 
 STORE_INTERVAL = 0.1
 """The seconds for which steps may gather before they are stored. It has no effect on the boxes."""
@@ -226,23 +229,35 @@ class Job(ABC):
         for leg in list(sweep.active):
             row = layer.row(leg.track, frame)
             barred = row is not None and row.source.is_users and not self._met_users_row(sweep, leg, frame)
-            if leg.track in runs and not barred:
-                self._step(leg, runs[leg.track], frame, image, sweep.direction)
-                if frame != leg.end:
-                    continue
+            if barred or leg.track not in runs:
+                self._retire(sweep, leg)
+        legs = list(sweep.active)
+        steps = self._with_trackers(legs, lambda tracker, _: tracker.update(image))
+        for leg, step in zip(legs, steps, strict=True):
+            self._take(leg, step, runs[leg.track], frame, sweep.direction)
+            if frame == leg.end:
                 self._arrived(leg)
-            self._retire(sweep, leg)
-        for leg in sweep.pass_frame(frame):
-            self._start(leg, image)
+                self._retire(sweep, leg)
+        self._start(sweep.pass_frame(frame), image)
 
-    def _start(self, leg: Leg, image: Frame) -> None:
-        if leg.tracker is None:
-            spare = self._spare_trackers
-            leg.tracker = spare.pop() if spare else self.setup.spec.create(self.setup.parameters)
-        leg.tracker.diagnostics = self.setup.diagnostics or bool(self.pause_on)
+    def _start(self, legs: list[Leg], image: Frame) -> None:
+        spare = self._spare_trackers
+        for leg in legs:
+            leg.tracker = leg.tracker or (
+                spare.pop() if spare else self.setup.spec.create(self.setup.parameters)
+            )
+        self._with_trackers(legs, lambda tracker, leg: tracker.start(image, leg.box))
+
+    def _with_trackers(self, legs: list[Leg], work: Callable[[Tracker[Any], Leg], T]) -> list[T]:
+        def call(leg: Leg) -> T:
+            assert leg.tracker is not None
+            leg.tracker.diagnostics = self.setup.diagnostics or bool(self.pause_on)
+            return work(leg.tracker, leg)
+
         began = time.perf_counter()
-        leg.tracker.start(image, leg.box)
+        results = side_by_side(call, legs)
         self.tracker_seconds += time.perf_counter() - began
+        return results
 
     def _retire(self, sweep: Sweep, leg: Leg) -> None:
         sweep.active.remove(leg)
@@ -250,12 +265,7 @@ class Job(ABC):
             self._spare_trackers.append(leg.tracker)
             leg.tracker = None
 
-    def _step(self, leg: Leg, run: Run, frame: int, image: Frame, direction: int) -> None:
-        assert leg.tracker is not None
-        leg.tracker.diagnostics = self.setup.diagnostics or bool(self.pause_on)
-        began = time.perf_counter()
-        step = leg.tracker.update(image)
-        self.tracker_seconds += time.perf_counter() - began
+    def _take(self, leg: Leg, step: Step, run: Run, frame: int, direction: int) -> None:
         self.steps += 1
         # Revisions cannot reach back to the box that the leg started from, or beyond it.
         answers = (*step.revised, step)[-abs(frame - leg.start) :]

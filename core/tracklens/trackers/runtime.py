@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import onnxruntime
 from numpy.typing import NDArray
 
+from tracklens.cores import thread_limit
 from tracklens.errors import InputError
 from tracklens.files import cache_folder, replacing
 from tracklens.trackers.apart import before_slow_work
@@ -62,7 +63,7 @@ def onnx_network(
     digest = hashlib.sha256(b"".join(map(_stamp, sources)) + onnxruntime.__version__.encode()).hexdigest()
     path = cache_folder("networks") / f"{name}-{digest[:16]}.onnx"
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1 if one_thread else _allowed_threads()
+    options.intra_op_num_threads = 1 if one_thread else thread_limit() or 0
     # Spinning threads would take the cores from the decoder and the window between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 4
@@ -79,12 +80,6 @@ def onnx_network(
         session = load()
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
-
-
-def _allowed_threads() -> int:
-    """0 is one for each core. OpenMP's variable may also be empty, or a list for nested regions."""
-    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return int(outermost) if outermost.isdecimal() else 0
 
 
 def _stamp(path: Path) -> bytes:

@@ -7,7 +7,8 @@ import pytest
 
 from support import tasks
 from tracklens import TracklensError
-from tracklens.labelling.executor import DaskCluster, Failure, LocalPool, usable_cores
+from tracklens.cores import usable_cores
+from tracklens.labelling.executor import DaskCluster, Failure, LocalPool
 
 
 def test_errors_and_deaths_cost_only_their_own_task():

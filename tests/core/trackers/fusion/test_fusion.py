@@ -11,6 +11,7 @@ from support.clips import moving_frames
 from support.models import require_tracker
 from tracklens import Box, State
 from tracklens.diagnostics import Event, EventKind
+from tracklens.labelling.job import Setup
 from tracklens.trackers.fusion.hiding import Hiding
 from tracklens.video.sample import sample_boxes, sample_frames
 
@@ -118,3 +119,22 @@ def test_no_thread_outlives_a_frame():
     before = threading.active_count()
     follow(frames, boxes[0])
     assert threading.active_count() <= before
+
+
+def test_objects_tracked_side_by_side_get_the_boxes_that_they_get_in_turn(tmp_path, monkeypatch):
+    frames, boxes = moving_frames(12)
+    for number, frame in enumerate(frames):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), frame)
+
+    def tracked(threads):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        with tracklens.open_video(tmp_path) as video, tracklens.Project.in_memory() as project:
+            project.attach(video)
+            tracks = [project.add_track() for _ in range(3)]
+            for track in tracks:
+                project.set_box(track, 0, boxes[0].moved(5 * track, 0))
+            tracklens.FollowJob(project, video, tracks, 0, Setup.named()).run()
+            return project.annotations().rows["box"]
+
+    assert tracked("1").shape == (36, 4)
+    assert np.array_equal(tracked("1"), tracked("3"))
