@@ -39,19 +39,23 @@ from tracklens_gui.preferences import Preferences
 from tracklens_gui.responsiveness import Housekeeper
 from tracklens_gui.window import Window
 
+Work = dict[str, object]
+
 _ACTIONS_A_FOLDER = 2000
 """Then it starts on fresh footage, since the objects and exports pile up."""
 _PLATFORM_REMARKS = ("This plugin does not support", "QXcbConnection", "qt.qpa", "QStandardPaths")
 
 
-def users_work(project: Project) -> object:
+def users_work(project: Project) -> Work:
     layer = project.layer()
-    rows = {track: layer.rows(track) for track in layer.tracks}
-    own = {track: each.compress(is_users(each)).tobytes() for track, each in rows.items()}
-    return dict(layer.tracks), project.labels, own
+    work: Work = {f"label {place}": label for place, label in enumerate(project.labels)}
+    for id, track in layer.tracks.items():
+        rows = layer.rows(id)
+        work |= {f"object {id}": track, f"rows of {id}": rows.compress(is_users(rows)).tobytes()}
+    return work
 
 
-def stored_work(path: Path) -> object:
+def stored_work(path: Path) -> Work:
     with Project(path, read_only=True) as project:
         return users_work(project)
 
@@ -61,7 +65,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._work: dict[Project, object] = {}
+        self._work: dict[Project, Work] = {}
 
     def watch(self, project: Project | None) -> None:
         if project is None or project in self._work:
@@ -71,9 +75,10 @@ class Ledger:
             if not change.by_run:
                 self._work[project] = users_work(project)
 
+        self._retire_set_aside()
         for earlier in [each for each in self._work if each.path == project.path]:
-            work = self._work.pop(earlier)
-            assert work == users_work(project) or self._is_stored(work), f"{project.path} lost an edit."
+            work, found = self._work.pop(earlier), users_work(project)
+            assert found == work, _loss(project, work, found)
         self._work[project] = users_work(project)
         project.subscribe(note)
 
@@ -83,13 +88,26 @@ class Ledger:
             assert users_work(project) == self._work[project], "A run changed the user's work."
 
     def check_files(self) -> None:
+        self._retire_set_aside()
         for project, work in self._work.items():
-            intact = project.path and project.exists and stored_work(project.path) == work
-            assert intact or self._is_stored(work), f"{project.path} lost an edit."
+            stored = stored_work(project.path) if project.path and project.exists else {}
+            assert stored == work, _loss(project, work, stored)
 
-    def _is_stored(self, work: object) -> bool:
-        """A project that was set aside has another name."""
-        return work == ({}, (), {}) or work in map(stored_work, self._folder.glob("*.tracklens"))
+    def _retire_set_aside(self) -> None:
+        """Such a project has another name, under which it may be opened and edited as a new one."""
+        for project, work in list(self._work.items()):
+            if project.path and work and not project.exists:
+                aside = self._folder.glob(f"{project.path.stem}.old*.tracklens")
+                assert work in map(stored_work, aside), _loss(project, work, {})
+                del self._work[project]
+
+
+def _loss(project: Project, shown: Work, found: Work) -> str:
+    parts = [part for part in shown | found if shown.get(part) != found.get(part)]
+    lines = (
+        f"{part}:\n  shown {shown.get(part)!r:.600}\n  found {found.get(part)!r:.600}" for part in parts[:5]
+    )
+    return "\n".join([f"{project.path} lost an edit.", *lines])
 
 
 class Tally(Observer):
