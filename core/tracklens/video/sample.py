@@ -64,6 +64,10 @@ def sample_boxes() -> list[Box | None]:
     return [box if box.intersection(view).area else None for box in _boxes(_TARGET_PATH)]
 
 
+def look_alike_boxes() -> list[Box]:
+    return _boxes(_LOOK_ALIKE_PATH)
+
+
 def sample_frames(progress: Progress = silent) -> Iterator[Frame]:
     from skimage import data
 
@@ -72,9 +76,7 @@ def sample_frames(progress: Progress = silent) -> Iterator[Frame]:
     cat = _framed(face)
     twin = _framed(cv2.convertScaleAbs(face[:, ::-1], alpha=0.94))
     pillar = _pillar(data.brick())
-    for number, (target, look_alike) in enumerate(
-        zip(_boxes(_TARGET_PATH), _boxes(_LOOK_ALIKE_PATH), strict=True)
-    ):
+    for number, (target, look_alike) in enumerate(zip(_boxes(_TARGET_PATH), look_alike_boxes(), strict=True)):
         progress("Rendering the sample", number, FRAMES)
         pan = (1 - np.cos(np.pi * number / FRAMES)) / 2
         frame = crop(scene, Box(14 - 14 * pan, 88 - 36 * pan, 592, 333), WIDTH, HEIGHT)

@@ -119,6 +119,8 @@ class FusionTracker(Tracker[FusionParameters]):
             opinion = opinion._replace(box=self._hiding.complete(opinion.box, box))
         elif opinion.hidden:
             self._hiding.note(sign=True)
+        if opinion.box and testimony.rules_out(opinion.box):
+            opinion = opinion._replace(box=testimony.box, swollen=True)  # So its mask is not remembered.
         verdict = settle(
             frame,
             self._carrier,

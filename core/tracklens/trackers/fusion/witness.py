@@ -35,6 +35,10 @@ class Testimony(NamedTuple):
         """From 0 to 1: how firmly the parts put the target at `box`."""
         return bool(self.share) * self.confidence * ramp(box.iou(self.box), 0.2, 0.5)
 
+    def rules_out(self, box: Box) -> bool:
+        """Whether the target so plainly looks as it always has that it cannot have grown or gone to `box`."""
+        return self.share > 0.9 * SHARE and (box.area > 1.5 * self.box.area or box.iou(self.box) < 0.2)
+
     def joined(self, box: Box) -> Box:
         return box.toward(self.box, self.share * ramp(box.iou(self.box), APART, TOGETHER))
 

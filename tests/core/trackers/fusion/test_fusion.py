@@ -1,6 +1,7 @@
 """`fusion` on rendered clips, where the right answer is known on every frame."""
 
 import threading
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from tracklens import Box, State
 from tracklens.diagnostics import Event, EventKind
 from tracklens.labelling.job import Setup
 from tracklens.trackers.fusion.hiding import Hiding
-from tracklens.video.sample import sample_boxes, sample_frames
+from tracklens.video.sample import look_alike_boxes, sample_boxes, sample_frames
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -138,3 +139,9 @@ def test_objects_tracked_side_by_side_get_the_boxes_that_they_get_in_turn(tmp_pa
 
     assert tracked("1").shape == (36, 4)
     assert np.array_equal(tracked("1"), tracked("3"))
+
+
+def test_the_twin_keeps_its_own_box_while_the_target_passes_behind_it():
+    twin = look_alike_boxes()
+    fresh, _ = follow(islice(sample_frames(), 175), np.add(twin[0], (-3, 2, 5, -3)))
+    assert min(fresh[i].box.iou(twin[i]) for i in range(130, 175)) > 0.6
