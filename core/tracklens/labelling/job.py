@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 from tracklens.cores import side_by_side
 from tracklens.diagnostics import Event, EventKind
 from tracklens.geometry import Box, Frame
+from tracklens.labelling.rehearsal import starting_pictures
 from tracklens.labelling.sweep import Leg, Sweep
 from tracklens.progress import Cancelled, Progress, silent
 from tracklens.project import LABELS, Project, Row, Rows, Run, Source, Visibility, make_rows
@@ -246,7 +247,14 @@ class Job(ABC):
             leg.tracker = leg.tracker or (
                 spare.pop() if spare else self.setup.spec.create(self.setup.parameters)
             )
-        self._with_trackers(legs, lambda tracker, leg: tracker.start(image, leg.box))
+
+        def start(tracker: Tracker[Any], leg: Leg) -> None:
+            first, *rehearsal = starting_pictures(leg, image, self.project.layer(), self.video)
+            tracker.start(first, leg.box)
+            for picture in rehearsal:
+                tracker.update(picture)
+
+        self._with_trackers(legs, start)
 
     def _with_trackers(self, legs: list[Leg], work: Callable[[Tracker[Any], Leg], T]) -> list[T]:
         def call(leg: Leg) -> T:

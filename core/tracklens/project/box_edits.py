@@ -20,15 +20,22 @@ from tracklens.project.rows import (
     make_rows,
 )
 
+_ADJUSTED_IOU = 0.2
+
 
 class BoxEdits(Document):
     def set_box(self, track: int, frame: int, box: Sequence[float]) -> None:
-        """Draw a key frame. Interpolated spans beside it follow, and the user's occluded mark stays."""
+        """Draw a key frame. Interpolated spans beside it follow.
+
+        The user's occluded mark stays, and so does a tracker's if its box is only adjusted.
+        """
         box = checked_box(box)
         with self._edit("Draw box") as draft:
             self._unlocked(track)
             old = self.row(track, frame := self._checked_frame(frame))
-            visibility = old.visibility if old and old.box and old.source.is_users else Visibility.VISIBLE
+            visibility = Visibility.VISIBLE
+            if old and old.box and (old.source.is_users or old.box.iou(box) >= _ADJUSTED_IOU):
+                visibility = old.visibility
             draft.put_rows(track, make_rows(frame, box, Source.DRAWN, visibility))
             _follow_keys(draft, track, frame)
 
@@ -102,6 +109,7 @@ class BoxEdits(Document):
         """Fill the gaps between two of the user's boxes along straight lines.
 
         With `frames`, only that span is filled, and any box just outside it serves as an end too.
+        Frames that were lost or occluded come out occluded.
         """
         with self._edit("Interpolate") as draft:
             self._unlocked(track)
@@ -115,7 +123,7 @@ class BoxEdits(Document):
             inside = np.arange(max(frames.start, at[0]), min(frames.stop, at[-1]))
             left = at.searchsorted(inside, "right") - 1
             gaps = inside[(at[left] != inside) & boxed[left] & boxed[left + 1]]
-            draft.put_rows(track, _between(anchors.compress(boxed), gaps))
+            draft.put_rows(track, _still_hidden(_between(anchors.compress(boxed), gaps), rows))
 
 
 def _claim(rows: Rows, which: np.ndarray, visibility: Visibility) -> None:
@@ -132,6 +140,13 @@ def _between(anchors: Rows, frames: np.ndarray) -> Rows:
     return rows
 
 
+def _still_hidden(rows: Rows, replaced: Rows) -> Rows:
+    """A straight line says where the object is, and not that it can be seen there."""
+    hidden = replaced["frame"][np.isin(replaced["visibility"], (Visibility.OCCLUDED, Visibility.LOST))]
+    rows["visibility"][np.isin(rows["frame"], hidden)] = Visibility.OCCLUDED
+    return rows
+
+
 def _follow_keys(draft: Draft, track: int, frame: int) -> None:
     """Bring up to date each span at `frame` that holds nothing but interpolated rows."""
     layer = draft.labels
@@ -143,4 +158,4 @@ def _follow_keys(draft: Draft, track: int, frame: int) -> None:
         rows = layer.rows(track, range(start, end + 1))
         anchors, inner = rows.take([0, -1]), rows[1:-1]
         if has_box(anchors).all() and (inner["source"] == Source.INTERPOLATED).all():
-            draft.put_rows(track, _between(anchors, inner["frame"]))
+            draft.put_rows(track, _still_hidden(_between(anchors, inner["frame"]), inner))

@@ -340,3 +340,13 @@ def test_a_correction_refills_only_what_was_tracked_beside_it_as_one_step(projec
     project.redo()
     assert everything(project) == after
     assert correct(project, video, track, 18, box(18), drifter()) is None
+
+
+@pytest.mark.parametrize(("visibility", "learnt_from"), [(Visibility.VISIBLE, 10), (Visibility.OCCLUDED, 4)])
+def test_a_run_from_a_hidden_object_learns_it_where_it_was_in_view(project, video, visibility, learnt_from):
+    track, start = project.add_track(), box(10)
+    for frame in (0, 4, 10, 19):
+        project.set_box(track, frame, start)
+    project.mark(track, range(10, 11), visibility)
+    FollowJob(project, video, [track], 10, drifter(), until=12).run()
+    assert project.row(track, 12).box.x == start.x + 12 - learnt_from

@@ -6,6 +6,7 @@ from tracklens.trackers.sam2.occlusion import SHRUNK, whole_box
 PATIENCE = 15
 """Frames for which a sign of occlusion lasts. An object comes out as slowly as it went in."""
 SAME_SIDE = 0.75
+LINGER = 5
 
 
 class Hiding:
@@ -15,6 +16,7 @@ class Hiding:
         self.active = False
         self._suspicion = 0
         self._was_lost = False
+        self._lingering = 0
 
     @property
     def suspected(self) -> bool:
@@ -28,6 +30,12 @@ class Hiding:
         self._was_lost |= lost
         self._suspicion = PATIENCE if sign or lost else max(self._suspicion - 1, 0)
         self.active &= self.suspected
+
+    def is_occluded(self, evident: bool) -> bool:
+        """Each frame. The evidence has gaps, as when an object shows on both sides of a pole."""
+        evident |= self.active
+        self._lingering = LINGER + 1 if evident else self._lingering - 1
+        return evident or (self.suspected and self._lingering > 0)
 
     def keep_size(self, last: Box, guessed: Box) -> Box:
         return last.centred_on(*guessed.center) if self.active else guessed

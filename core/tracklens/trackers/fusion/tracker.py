@@ -185,7 +185,7 @@ class FusionTracker(Tracker[FusionParameters]):
         confidence = chance(cues)
         if self._lost:
             return Step(self._box, confidence, State.LOST)
-        if hidden or self._hiding.active or (testimony.occluded >= 0.5 and not guess.strong):
+        if self._hiding.is_occluded(hidden or (testimony.occluded >= 0.5 and not guess.strong)):
             return Step(self._box, confidence, State.OCCLUDED)
         return Step(self._box, confidence, State.TRACKING if confidence >= SURE else State.UNCERTAIN)
 

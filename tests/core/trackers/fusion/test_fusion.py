@@ -12,9 +12,10 @@ from support.clips import moving_frames
 from support.models import require_tracker
 from tracklens import Box, State
 from tracklens.diagnostics import Event, EventKind
+from tracklens.labelling.fill import correct
 from tracklens.labelling.job import Setup
 from tracklens.trackers.fusion.hiding import Hiding
-from tracklens.video.sample import look_alike_boxes, sample_boxes, sample_frames
+from tracklens.video.sample import look_alike_boxes, sample_boxes, sample_frames, sample_video
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -145,3 +146,14 @@ def test_the_twin_keeps_its_own_box_while_the_target_passes_behind_it():
     twin = look_alike_boxes()
     fresh, _ = follow(islice(sample_frames(), 175), np.add(twin[0], (-3, 2, 5, -3)))
     assert min(fresh[i].box.iou(twin[i]) for i in range(130, 175)) > 0.6
+
+
+def test_correcting_a_hidden_object_does_not_teach_the_tracker_the_pillar():
+    truth, setup = sample_boxes(), Setup.named()
+    with tracklens.open_video(sample_video()) as video, tracklens.Project.in_memory() as project:
+        project.attach(video)
+        project.set_box(track := project.add_track(), 45, truth[45])
+        tracklens.FollowJob(project, video, [track], 45, setup, until=105).run()
+        correct(project, video, track, 74, truth[74].moved(-3, 0), setup).run()
+        assert project.row(track, 74).visibility is tracklens.Visibility.OCCLUDED
+        assert min(project.row(track, frame).box.iou(truth[frame]) for frame in range(45, 106)) > 0.6
