@@ -72,16 +72,18 @@ class Model:
         rows = self.rows[track]
         visibility = min(rows[a][2], rows[b][2])
         for frame in frames:
+            hidden = frame in rows and rows[frame][2] in (Visibility.OCCLUDED, Visibility.LOST)
             rows[frame] = (
                 rows[a][0].toward(rows[b][0], (frame - a) / (b - a)),
                 Source.INTERPOLATED,
-                visibility,
+                Visibility.OCCLUDED if hidden else visibility,
             )
 
     def set_box(self, track, frame, box):
         rows = self.free(track)
         old = rows.get(frame)
-        rows[frame] = box, Source.DRAWN, old[2] if old and old[0] and old[1] in USERS else Visibility.VISIBLE
+        keeps_mark = old and old[0] and (old[1] in USERS or old[0].iou(box) >= 0.2)
+        rows[frame] = box, Source.DRAWN, old[2] if keeps_mark else Visibility.VISIBLE
         for a, b in self.gaps(track):
             inner = [at for at in range(a + 1, b) if at in rows]
             if frame in (a, b) and all(rows[at][1] is Source.INTERPOLATED for at in inner):
