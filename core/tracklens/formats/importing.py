@@ -6,7 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from tracklens.progress import Progress, silent
-from tracklens.project import Annotations, Footage, VideoStatus, footage_of, is_project_path, open_project
+from tracklens.project import (
+    Annotations,
+    Footage,
+    VideoStatus,
+    footage_of,
+    is_project_path,
+    open_project,
+    project_path_for,
+)
 from tracklens.video import VIDEO_SUFFIXES, Video, open_video
 from tracklens.video.folder import files_in as media_in
 from tracklens.video.folder import find_images
@@ -50,6 +58,10 @@ def read_annotations(
     path = Path(path)
     if is_project_path(path):
         return _read_project(path, video, progress)
+    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
+        project = project_path_for(path)
+        advice = f"Its labels are in {project}; name that." if project.is_file() else "It has no project yet."
+        raise FormatError(f"{path} is a video, not a file of labels. {advice}")
     with files_in(path) as files:
         spec = format_spec(format or exported_format(path) or recognise(path, files))
         if video is None and spec.frames is Frames.CONSECUTIVE and holds_frames(path):

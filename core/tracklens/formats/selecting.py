@@ -17,6 +17,7 @@ from .importing import Imported
 from .options import ExportOptions
 from .problems import FormatError, counted
 from .spec import Holds
+from .stills import Stills
 
 
 def gather(sources: Sequence[Imported], options: ExportOptions, notes: list[str]) -> list[Clip]:
@@ -87,7 +88,22 @@ def narrow(clips: list[Clip], notes: list[str], *, checked_only: bool, as_data_s
             f"On {counted(partial, 'frame')} another object has only an unchecked box. "
             "It is left out, so a trainer will take that object for background."
         )
+    notes += filter(None, map(_beyond_the_frame, narrowed))
     return narrowed
+
+
+def _beyond_the_frame(clip: Clip) -> str | None:
+    """Such boxes are a sign of the wrong video."""
+    width, height = clip.footage.width, clip.footage.height
+    if not (width and height) or isinstance(clip.footage, Stills):
+        return None
+    x, y, w, h = clip.annotations.rows["box"].T
+    if count := int(np.count_nonzero((x >= width) | (y >= height) | (x + w <= 0) | (y + h <= 0))):
+        return (
+            f"Wholly beyond the {width} x {height} frame of {clip.footage.name or 'the video'}: "
+            f"{counted(count, 'box')}. Check that the labels belong to this video."
+        )
+    return None
 
 
 def losses(clips: list[Clip], title: str, holds: Holds) -> Iterator[str]:

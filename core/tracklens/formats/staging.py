@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from tracklens.files import replacing
+from tracklens.files import absolute, replacing
 from tracklens.progress import Progress
 
 from .inputs import TEXT_SUFFIXES
@@ -23,6 +23,7 @@ from .json_files import read_json
 from .problems import FormatError
 
 RECORD = ".tracklens-export"
+_DEEPEST_FILE = 4
 
 
 class Record(msgspec.Struct):
@@ -102,9 +103,14 @@ def staging(target: Path, record: Record, progress: Progress) -> Iterator[Stage]
         shutil.rmtree(work, ignore_errors=True)
 
 
-def exported_format(folder: Path) -> str | None:
-    """The format of a folder that tracklens wrote."""
-    formats = {record.format for record in _records(folder)}
+def exported_format(path: Path) -> str | None:
+    """The format of a folder that tracklens wrote, or of a file that it wrote into one."""
+    formats = {record.format for record in _records(path)}
+    if path.is_file():
+        path = absolute(path)
+        for folder in path.parents[:_DEEPEST_FILE]:
+            name = path.relative_to(folder).as_posix()
+            formats |= {record.format for record in _records(folder) if name in record.files}
     return formats.pop() if len(formats) == 1 else None
 
 

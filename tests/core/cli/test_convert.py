@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -124,3 +125,29 @@ def test_a_video_whose_name_is_no_text(format):
     Path("clip.mp4").rename("caf\udce9.mp4")
     convert(f"labels.csv out --format {format} --video caf\udce9.mp4")
     assert "caf?.mp4" in Path("out").read_text()
+
+
+@pytest.mark.parametrize("format", ["mot", "mot-cvat"])
+def test_a_file_within_an_export_needs_no_format(format):
+    convert(f"labels.csv out/ --format {format}")
+    assert boxes("out/gt/gt.txt") == boxes("labels.csv")
+    Path("out/gt/other.txt").write_bytes(Path("out/gt/gt.txt").read_bytes())
+    assert "--from" in convert("out/gt/other.txt back.csv", fails=True)
+
+
+@pytest.mark.parametrize("output", ["far.json --format coco", "far.tracklens"])
+def test_boxes_wholly_beyond_the_frame_are_told_of(output, caplog):
+    Path("far.csv").write_text("frame,x,y,w,h\n0,900,5,9,9\n1,-20,5,9,9\n2,-4,5,9,9\n")
+    convert(f"far.csv {output} --video clip.mp4")
+    assert "frame of clip.mp4: 2 boxes" in caplog.text
+
+
+def test_a_video_as_the_input_points_to_its_project():
+    assert "no project yet" in convert("clip.mp4 out.csv", fails=True)
+    convert("labels.csv clip.mp4.tracklens")
+    assert "clip.mp4.tracklens; name that" in convert("clip.mp4 out.csv", fails=True)
+
+
+def test_run_as_a_module_it_still_calls_itself_tracklens():
+    run = subprocess.run([sys.executable, "-m", "tracklens", "convert"], capture_output=True, text=True)
+    assert run.stderr.startswith("Usage: tracklens convert")
