@@ -34,7 +34,7 @@ def main(path: Path | None) -> int:
     _close_on_signals(window)
     if isinstance(application, _Application):
         application.file_opened.connect(window.documents.open)
-    with reporting_errors(window, window.session.notice.emit):
+    with reporting_errors(window, window.session.warning.emit):
         window.show()
         if path:
             window.documents.open(path)

@@ -5,6 +5,11 @@ from PySide6.QtGui import QColor
 from tracklens.project import Row, Track, Visibility
 from tracklens_gui.theme import series_colour
 
+LOST_ADVICE = (
+    "Space plays it: look at its ends, and draw the box where you see it. "
+    "If it is hidden, I bridges the gap, or draw and press Q. If it is gone, Enter marks it outside."
+)
+
 
 def track_colour(track: Track) -> QColor:
     return QColor(track.colour) if track.colour else series_colour(track.id - 1)

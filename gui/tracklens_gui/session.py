@@ -52,7 +52,11 @@ class Session(QObject):
     canvas_clicked = Signal(QPointF)
     """In frame pixels."""
     notice = Signal(str)
-    """Emit it to show a passing remark."""
+    """Emit it to say in passing what was done."""
+    warning = Signal(str)
+    """The same for what was not done, or needs a look."""
+    undoable = Signal(str, object)
+    """A warning about an edit that may not have been meant, with the function that takes it back."""
     dock_wanted = Signal(str)
     """Emit a dock's id to have it opened and brought to the front."""
     typing_done = Signal()
@@ -84,6 +88,8 @@ class Session(QObject):
         """The frames selected on the timeline."""
         self.label = DEFAULT_LABEL
         """The label that the next new object gets."""
+        self.nothing_in_doubt = False
+        """Whether the review queue is known to be empty. `actions_changed` tells of it."""
 
         self.standard_labels = self.preferences.get("labels", tuple[Label, ...], ())
         """The label set for projects that have none yet."""

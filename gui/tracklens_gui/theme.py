@@ -40,6 +40,7 @@ class Colours:
     text: str
     muted: str
     accent: str
+    success: str
     warning: str
     danger: str
 
@@ -58,6 +59,7 @@ LIGHT = Colours(
     text="#1c2026",
     muted="#5c6470",
     accent="#1769c4",
+    success="#1e7f45",
     warning="#a85d00",
     danger="#c02b1d",
 )
@@ -70,6 +72,7 @@ DARK = Colours(
     text="#e6e8eb",
     muted="#9aa2ad",
     accent="#4a9af0",
+    success="#56c288",
     warning="#f0a23c",
     danger="#ff7b6b",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QRegion, QTransform
 
 from tracklens.project import Row, Source, Track, Visibility
 from tracklens_gui.canvas.grips import handles
@@ -28,10 +28,11 @@ def paint_objects(
             _hatch(painter, rect, colour)
         line = _LINES.get(row.source, Qt.PenStyle.SolidLine)
         paint_outline(painter, rect, colour, line, _SELECTED_WIDTH if track.id == selected else _WIDTH)
+    taken = QRegion()
     for rect, track, row in objects:
         is_brief = len(objects) > _CROWD and track.id != selected
         text = f"#{track.id}" if is_brief else _tag_text(track, row, track.id == selected)
-        paint_tag(painter, rect, text, track_colour(track))
+        taken = taken.united(paint_tag(painter, rect, text, track_colour(track), taken).toRect())
         if track.id == selected and not track.locked:
             painter.setPen(QPen(_HALO, 1))
             painter.setBrush(QColor("white"))
@@ -69,20 +70,26 @@ def paint_outline(painter: QPainter, rect: QRectF, colour: QColor, line: Qt.PenS
         painter.drawRect(rect)
 
 
-def paint_tag(painter: QPainter, rect: QRectF, text: str, colour: QColor) -> None:
-    """Put `text` on top of `rect`, and within the widget."""
+def paint_tag(
+    painter: QPainter, rect: QRectF, text: str, colour: QColor, taken: QRegion | None = None
+) -> QRectF:
+    """Put `text` on top of `rect`, or nearby if that is `taken`, and within the widget. Gives its place."""
     window, metrics = QRectF(painter.window()), painter.fontMetrics()
     if not rect.intersects(window):
-        return
+        return QRectF()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_TAG)
     width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 1
     left = max(min(rect.left() - 1, window.right() - width), 0)
-    tag = QRectF(left, max(rect.top() - height - 3, 0), width, height)
+    above = rect.top() - height - 3
+    tops = (above, rect.bottom() + 3, above - height - 1, rect.top() + 3, above - 2 * (height + 1))
+    places = [QRectF(left, max(min(top, window.bottom() - height), 0), width, height) for top in tops]
+    tag = next((each for each in places if taken is None or not taken.intersects(each.toRect())), places[0])
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
     painter.drawRoundedRect(tag, 3, 3)
     painter.setPen(text_on(colour))
     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+    return tag
 
 
 def paint_crosshair(painter: QPainter, point: QPointF) -> None:

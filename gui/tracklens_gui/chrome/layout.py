@@ -27,7 +27,7 @@ _FIRST_SIZE = QSize(1600, 960)
 _LOW_SCREEN = 500
 """Below this height, all the docks of an area share it as tabs."""
 _AREAS = {
-    Area.LeftDockWidgetArea: {Place.LEFT_TOP: 3, Place.LEFT_BOTTOM: 2},
+    Area.LeftDockWidgetArea: {Place.LEFT_TOP: 1, Place.LEFT_BOTTOM: 1},
     Area.RightDockWidgetArea: {Place.RIGHT_TOP: 5, Place.RIGHT_MIDDLE: 6, Place.RIGHT_BOTTOM: 5},
     Area.BottomDockWidgetArea: {Place.BOTTOM: 1},
 }

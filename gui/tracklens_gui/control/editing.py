@@ -114,7 +114,7 @@ class Editing:
             mark(
                 "occluded",
                 "Occluded",
-                "The object is partly hidden on this frame, or on the selected ones",
+                "The object is partly or wholly hidden on this frame, or on the selected ones",
                 partial(self._toggle, Visibility.OCCLUDED),
                 keys=("Q",),
                 icon="occluded",
@@ -225,7 +225,11 @@ class Editing:
     def _toggle(self, visibility: Visibility) -> None:
         session = self._session
         wanted = Visibility.VISIBLE if self._is(visibility) else visibility
-        session.require_project().mark(session.require_track().id, session.frames, wanted)
+        track, is_here = session.require_track().id, session.frames == range(session.frame, session.frame + 1)
+        if visibility is Visibility.OCCLUDED and is_here and self._is_key():
+            self._corrections.mark_key(track, session.frame, wanted)
+        else:
+            session.require_project().mark(track, session.frames, wanted)
         if wanted is Visibility.OUTSIDE and not session.span:
             session.notice.emit(
                 "Outside on this frame. For more, select them in its lane; Shift+O ends the object here."

@@ -18,7 +18,7 @@ from tracklens_gui.control.documents import Documents
 from tracklens_gui.control.opening import Opened
 from tracklens_gui.messages import ask, choose_file, choose_folder, choose_target
 from tracklens_gui.preferences import RECENT_LIMIT
-from tracklens_gui.session import Session
+from tracklens_gui.session import Session, is_the_samples
 
 _SAME_FOOTAGE = "If it shows the same frames, as a re-encoded copy does, the labels can be used on it."
 
@@ -99,7 +99,8 @@ class FileMenu:
 
     @property
     def _folder(self) -> Path | None:
-        return next((path.parent for path in self._session.preferences.recent), None)
+        recent = self._session.preferences.recent
+        return next((path.parent for path in recent if not is_the_samples(path)), None)
 
     def _ask_file(self) -> None:
         filters = _filter("Videos and projects", {*VIDEO_SUFFIXES, SUFFIX})
@@ -121,7 +122,7 @@ class FileMenu:
             if path:
                 self._documents.open(path)
             else:
-                self._session.notice.emit(
+                self._session.warning.emit(
                     f"This is the {'last' if step > 0 else 'first'} video in its folder."
                 )
 

@@ -115,7 +115,7 @@ class Objects:
             ),
             row(
                 "delete_frames",
-                "Delete on these frames",
+                "Delete the selected frames, or this one",
                 "Delete the object's boxes on this frame, or on the selected ones",
                 self._delete_frames,
                 keys=("Shift+Del", "Shift+Backspace"),
@@ -123,7 +123,7 @@ class Objects:
             ),
             row(
                 "delete",
-                "Delete object",
+                "Delete the selected frames, or the object",
                 "Delete the object on the selected frames, or else on every frame",
                 self._delete,
                 caption=lambda: "Delete the selected frames" if session.span else "Delete object",
@@ -136,8 +136,13 @@ class Objects:
     def set_label(self, name: str) -> None:
         """Label the selected object, if there is one, and the objects drawn from now on."""
         session = self._session
-        if session.track and session.track.label != name:
-            session.require_project().update_track(session.track.id, label=name)
+        if (track := session.track) and track.label != name:
+            relabel = partial(session.require_project().update_track, track.id)
+            relabel(label=name)
+            session.undoable.emit(
+                f"Relabelled #{track.id} from {track.label} to {name}. To name a new object, press N first.",
+                partial(relabel, label=track.label),
+            )
         elif name not in {label.name for label in session.labels}:
             fresh = Label(max((label.id for label in session.labels), default=-1) + 1, name)
             session.require_project().set_labels((*session.labels, fresh))

@@ -137,7 +137,7 @@ class Playback(QObject):
         session = self._session
         key = session.require_project().layer().next_key(session.require_track().id, session.frame, direction)
         if key is None:
-            session.notice.emit(f"There is no {'later' if direction > 0 else 'earlier'} key frame.")
+            session.warning.emit(f"There is no {'later' if direction > 0 else 'earlier'} key frame.")
         else:
             session.seek(key)
 

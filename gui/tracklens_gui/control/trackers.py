@@ -78,7 +78,7 @@ class Trackers:
     def choose(self, name: str) -> None:
         self._session.choose_tracker(name)
         if terms := tracker_specs()[name].terms:
-            self._session.notice.emit(f"{name}: {terms}")
+            self._session.warning.emit(f"{name}: {terms}")
 
     def set_pace(self, pace: Pace) -> None:
         self._session.jobs.set_pace(pace)

@@ -3,14 +3,17 @@
 from functools import partial
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from tracklens.errors import InputError
 from tracklens.labelling.fill import FillJob
 from tracklens.labelling.follow import FollowJob
-from tracklens.labelling.job import Outcome, Pace, Setup
-from tracklens.project import Mark
+from tracklens.labelling.job import Job, Outcome, Pace, Setup
+from tracklens.project import Mark, Visibility
 from tracklens.trackers.registry import tracker_specs
 from tracklens_gui.actions import Action
 from tracklens_gui.canvas.pointer import Pointer
+from tracklens_gui.captions import frames_text
 from tracklens_gui.control.trackers import spec_text
 from tracklens_gui.jobs import Entry
 from tracklens_gui.session import Session
@@ -255,17 +258,41 @@ class Tracking:
             self._session.jobs.resume(entry)
 
     def _explain_halt(self, entry: Entry, outcome: Outcome) -> None:
-        job, tell = entry.job, self._session.notice.emit
+        job, tell = entry.job, self._session.warning.emit
         if job.paused_by and outcome is Outcome.PAUSED:
             tell(f"Paused at frame {job.frame}: {job.paused_by.kind.value}. P resumes.")
         elif outcome is Outcome.FINISHED and not job.steps:
-            tell("There was nothing to track: a tracker stops at your own boxes and marks.")
+            self._explain_idle(job)
         elif (
             outcome is Outcome.FINISHED
             and isinstance(job, FollowJob)
             and job.frame not in (0, len(job.video) - 1)
         ):
             tell(f"The run ended at frame {job.frame}, at a box or mark of yours or where you asked.")
+
+    def _explain_idle(self, job: Job) -> None:
+        session, tell = self._session, self._session.warning.emit
+        if isinstance(job, FillJob) and session.span:
+            tell(f"There is nothing to fill in the selection, {frames_text(session.span)}. Esc deselects it.")
+        elif isinstance(job, FollowJob) and (outside := self._outside_ahead(job)):
+            session.select_span(outside)
+            tell(
+                f"A tracker stops at the outside mark on {frames_text(outside)}, now selected. "
+                "To clear the mark, press O; then track again."
+            )
+        else:
+            tell("There was nothing to track: a tracker stops at your own boxes and marks.")
+
+    def _outside_ahead(self, job: FollowJob) -> range | None:
+        """The frames marked outside that begin next to the playhead, in the run's direction."""
+        session, way = self._session, -1 if job.backward else 1
+        if session.project is not job.project or session.track is None or job.tracks != (session.track.id,):
+            return None
+        side = range(session.frame) if job.backward else range(session.frame + 1, session.length)
+        rows = job.project.rows(session.track.id, side)[::way]
+        unbroken = abs(rows["frame"] - session.frame) == np.arange(1, len(rows) + 1)
+        length = int(np.append(unbroken & (rows["visibility"] == Visibility.OUTSIDE), False).argmin())
+        return side[::way][:length][::way] or None
 
 
 def _names(tracks: tuple[int, ...]) -> str:

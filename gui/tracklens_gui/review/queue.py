@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 
+from tracklens.formats.problems import counted
 from tracklens.labelling.review import Doubt, Queue, Reason, review_queue
-from tracklens.project import Visibility
+from tracklens.project import Annotations, Project, Source, Visibility, has_box
 from tracklens_gui.actions import Action
-from tracklens_gui.captions import frames_text, track_colour, track_title
+from tracklens_gui.captions import LOST_ADVICE, frames_text, track_colour, track_title
 from tracklens_gui.icons import icon
 from tracklens_gui.messages import explaining, plain_label
 from tracklens_gui.panels.listing import Listing
@@ -17,14 +19,11 @@ from tracklens_gui.panels.refresher import Refresher, Work
 from tracklens_gui.session import Session
 from tracklens_gui.widgets import push_button
 
-_NOTHING = Queue([], 0, 0, 0)
+_NOTHING = Queue([], 0, 0, 0), 0
 _REST_MS = 2000
 _NEXT_TIP = "Go to the worst frame of the worst span that you have not yet passed over"
 _ACCEPT_TIP = "Accept the boxes of the span at the playhead as right. Lost frames become outside"
-_ADVICE = (
-    "Space plays it. Correct the box, or press Enter to accept.",
-    "Draw its box if you see it. If it is hidden, I bridges the gap; if it is gone, Enter marks it outside.",
-)
+_ADVICE = ("Space plays it. Correct the box, or press Enter to accept.", LOST_ADVICE)
 _SHORT_REASONS = {
     Reason.PICKED_UP: "picked up",
     Reason.LOW_CONFIDENCE: "unsure",
@@ -38,7 +37,7 @@ class ReviewQueue(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.queue = _NOTHING
+        self.queue, self._empty = _NOTHING
         self._current: Doubt | None = None
         self._passed: list[Doubt] = []
         self._changed = self._edited = False
@@ -71,6 +70,7 @@ class ReviewQueue(Page):
         session.opened.connect(self._outdate)
         session.closing.connect(self._reset)
         session.frame_changed.connect(self._leave_span)
+        session.labels_changed.connect(lambda _: self._leave_span())
         self._show(_NOTHING)
 
     def rows(self) -> list[Action]:
@@ -110,6 +110,9 @@ class ReviewQueue(Page):
         self.refresher.request()
 
     def _go_to_next(self) -> None:
+        if not self.queue.doubts and self._empty:
+            self._session.warning.emit(_unfinished(self._empty))
+            return
         if not self.queue.doubts:
             self._session.notice.emit("Nothing is in doubt. B shows every frame, and Ctrl+E exports.")
             return
@@ -138,7 +141,7 @@ class ReviewQueue(Page):
         self._current = doubt
         self._passed.append(doubt)
         self._mark_current()
-        session.notice.emit(f"{_describe(doubt)}. {_ADVICE[doubt.reason is Reason.LOST]}")
+        session.warning.emit(f"{_describe(doubt)}. {_ADVICE[doubt.reason is Reason.LOST]}")
 
     def _accept_here(self) -> None:
         session = self._session
@@ -146,7 +149,7 @@ class ReviewQueue(Page):
         here = (d.frames for d in self.queue.doubts if d.track == track.id and session.frame in d.frames)
         frames = session.span if session.span and session.frame in session.span else next(here, None)
         if frames is None:
-            session.notice.emit(
+            session.warning.emit(
                 "No doubtful span is at the playhead. Press Tab for the next, or select frames."
             )
             return
@@ -157,9 +160,13 @@ class ReviewQueue(Page):
         session.notice.emit(f"Accepted {frames_text(frames)} of {track_title(track)}{outside}. Tab goes on.")
 
     def _leave_span(self) -> None:
-        """A span that the queue selected stays so, for further commands, until the playhead leaves it."""
+        """A span that the queue selected stays so, for further commands, until the playhead leaves it.
+
+        A box drawn in a lost span also ends it, so that Q then marks that box and not its whole re-fill.
+        """
         doubt, session = self._current, self._session
-        if doubt and session.frame not in doubt.frames:
+        is_found = doubt and doubt.reason is Reason.LOST and (row := session.row) and row.is_key
+        if doubt and (is_found or session.frame not in doubt.frames):
             self._current = None
             self._mark_current()
             if session.span == doubt.frames:
@@ -175,27 +182,35 @@ class ReviewQueue(Page):
 
     def _outdate(self, edited: bool = True) -> None:
         self._changed, self._edited = True, self._edited or edited
+        if self.visibleRegion().isEmpty():  # Out of sight, it is not ranked again.
+            self._tell_if_clear(False)
         self.outdate()
 
     def _plan(self) -> Work:
         project, self._changed, self._edited = self._session.project, False, False
-        return lambda _: review_queue(project.annotations()) if project else _NOTHING
+        return lambda _: _survey(project) if project else _NOTHING
 
-    def _show(self, queue: Queue) -> None:
-        self.queue = queue
+    def _tell_if_clear(self, is_clear: bool) -> None:
+        if is_clear != self._session.nothing_in_doubt:
+            self._session.nothing_in_doubt = is_clear
+            self._session.actions_changed.emit()
+
+    def _show(self, survey: tuple[Queue, int]) -> None:
+        self.queue, self._empty = queue, empty = survey
+        self._tell_if_clear(bool(queue.total and not queue.doubts))
         self.listing.show_items(queue.doubts)
         now = ((d.track, d.frames, d) for d in queue.doubts)
         if old := self._current:
             self._current = next((d for track, frames, d in now if (track, frames) == old[:2]), old)
         self._mark_current()
-        self.progress.setRange(0, max(queue.checked + queue.doubtful, 1))
+        self.progress.setRange(0, max(queue.checked + queue.doubtful + empty, 1))
         self.progress.setValue(queue.checked)
         self.progress.setToolTip(
-            f"{queue.checked:,} frames drawn or accepted, {queue.doubtful:,} still in doubt"
+            f"{queue.checked:,} frames drawn or accepted, {queue.doubtful:,} still in doubt, {empty:,} empty"
         )
-        self.summary.setText(_summary(queue))
+        self.summary.setText(_summary(queue, empty))
         self.listing.empty_text = (
-            "Nothing is in doubt."
+            (_unfinished(empty) if empty else "Nothing is in doubt.")
             if queue.total
             else "Track an object, and the frames worth checking appear here."
         )
@@ -222,6 +237,25 @@ class ReviewQueue(Page):
         return track_colour(track) if track else None
 
 
+def _survey(project: Project) -> tuple[Queue, int]:
+    labels = project.annotations()
+    return review_queue(labels), _empty_frames(labels)
+
+
+def _empty_frames(labels: Annotations) -> int:
+    """Those between two boxes of an object, and those after an object's only box."""
+    frames, boxed = labels.rows["frame"].astype(np.int64), has_box(labels.rows)
+    goes_on = np.diff(labels.track_ids) == 0
+    between = (np.diff(frames) - 1)[goes_on & boxed[:-1] & boxed[1:]]
+    alone = boxed & ~np.r_[goes_on, False] & ~np.r_[False, goes_on] & (labels.rows["source"] == Source.DRAWN)
+    after = np.maximum((labels.footage.frames or 0) - 1 - frames[alone], 0)
+    return int(between.sum() + after.sum())
+
+
+def _unfinished(empty: int) -> str:
+    return f"No box yet on {counted(empty, 'frame')}. T tracks, and G fills between key frames."
+
+
 def _describe(doubt: Doubt) -> str:
     other = f" (#{doubt.other_track})" if doubt.reason is Reason.MEETING else ""
     return f"#{doubt.track}, {frames_text(doubt.frames)}: {doubt.reason.value}{other}"
@@ -234,7 +268,9 @@ def _cells(doubt: Doubt) -> tuple[str, str, str]:
     return f"#{doubt.track}", str(first) if first == last else f"{first}-{last}", why
 
 
-def _summary(queue: Queue) -> str:
+def _summary(queue: Queue, empty: int) -> str:
+    if empty and not queue.doubts:
+        return f"{queue.checked:,} checked, {empty:,} still empty"
     if not queue.doubts:
         return (
             f"{queue.checked:,} of {queue.total:,} frames checked" if queue.total else "Nothing to review yet"

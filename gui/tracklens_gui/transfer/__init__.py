@@ -27,8 +27,9 @@ def contribute(session: Session) -> Contribution:
         row(
             "import_folder",
             "Import a folder…",
-            "Bring in labels that are kept as many files, such as YOLO's",
+            "Bring in labels that are kept as many files, such as MOT's or YOLO's",
             partial(import_labels, session, folder=True),
+            keys=("Ctrl+Shift+I",),
         ),
         row(
             "export",

@@ -82,6 +82,11 @@ class ExportDialog(PlanningDialog["formats.Export"]):
     def planner(self) -> Callable[[Progress], "formats.Export"]:
         if not self.target.text().strip():
             raise InputError("Say where to write it.")
+        if not (self._others or self.tracks.ticked):
+            has_objects = self._own.annotations.tracks
+            raise InputError(
+                "Tick an object." if has_objects else "There is nothing to export. Draw a box first."
+            )
         whole = self._others or (self.first.value(), self.last.value()) == (0, self.last.maximum())
         options = ExportOptions(
             tracks=None if self._others else self.tracks.chosen,

@@ -85,7 +85,8 @@ def import_labels(session: Session, *, folder: bool = False) -> None:
     if folder:
         choose_folder(session.window, "Import a folder of labels", chosen, session.output_folder)
     else:
-        choose_file(session.window, "Import labels", chosen, session.output_folder, _FILTERS)
+        title = "Import a file of labels (for a folder, use File > Import a folder)"
+        choose_file(session.window, title, chosen, session.output_folder, _FILTERS)
 
 
 def load_reference(session: Session) -> None:
