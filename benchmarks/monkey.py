@@ -7,8 +7,8 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence, QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QDrag, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -106,7 +106,12 @@ class Monkey:
             keys = pick.choices([keys, Modifier.ShiftModifier, Modifier.ControlModifier], (16, 3, 1))[0]
         self.history.append(f"drag {type(widget).__name__} {start.toTuple()} {end.toTuple()} {button} {keys}")
         QTest.mousePress(widget, button, keys, start)
+        # Dragging selected text makes Qt wait for the real button's release, which never comes.
+        letting_go = QTimer(interval=200)
+        letting_go.timeout.connect(QDrag.cancel)
+        letting_go.start()
         QTest.mouseMove(widget, end)
+        letting_go.stop()
         if not plain and widget is self.window.canvas and pick.random() < 0.1:
             self._favourite()
         QTest.mouseRelease(widget, button, keys, end)
