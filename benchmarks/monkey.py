@@ -3,7 +3,8 @@
 import random
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -106,12 +107,8 @@ class Monkey:
             keys = pick.choices([keys, Modifier.ShiftModifier, Modifier.ControlModifier], (16, 3, 1))[0]
         self.history.append(f"drag {type(widget).__name__} {start.toTuple()} {end.toTuple()} {button} {keys}")
         QTest.mousePress(widget, button, keys, start)
-        # Dragging selected text makes Qt wait for the real button's release, which never comes.
-        letting_go = QTimer(interval=200)
-        letting_go.timeout.connect(QDrag.cancel)
-        letting_go.start()
-        QTest.mouseMove(widget, end)
-        letting_go.stop()
+        with _answering_qt():
+            QTest.mouseMove(widget, end)
         if not plain and widget is self.window.canvas and pick.random() < 0.1:
             self._favourite()
         QTest.mouseRelease(widget, button, keys, end)
@@ -227,4 +224,25 @@ class Monkey:
         assert field is not None
         field.setText(str(path := self._pick.choice(paths)))
         self.history.append(path.name)
-        dialog.accept()
+        with _answering_qt():
+            dialog.accept()
+
+
+@contextmanager
+def _answering_qt() -> Iterator[None]:
+    """Qt itself waits, in a nested loop, for the release of dragged text and on a file dialog's questions."""
+
+    def answer() -> None:
+        QDrag.cancel()
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox) and isinstance(box.parent(), QFileDialog):
+            print("Qt's file dialog said:", box.text(), flush=True)
+            box.buttons()[0].click()
+
+    timer = QTimer(interval=200)
+    timer.timeout.connect(answer)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.stop()
