@@ -77,7 +77,7 @@ class Guess(NamedTuple):
 
 class Carrier:
     def __init__(self, frame: Frame, box: Box, parameters: FusionParameters) -> None:
-        model = load_model(parameters.siamese())
+        model = load_model(parameters.siamese(), one_thread=True)
         self.target = Target(model, frame, box, COMPONENTS, COMPONENT_RATE, online=parameters.online_filter)
         self._distance_cost = DISTANCE_COST * parameters.motion
         self._usual_score = 0.0

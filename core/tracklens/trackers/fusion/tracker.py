@@ -33,7 +33,7 @@ SURE = 0.7
 
 def prepare(parameters: FusionParameters, progress: Progress) -> None:
     load_networks(parameters, progress)
-    model.prepare(parameters.siamese(), progress)
+    model.prepare(parameters.siamese(), progress, one_thread=True)
     PARTS.prepare(PARTS.parameters(), progress)
 
 

@@ -66,8 +66,9 @@ class Search(NamedTuple):
 
 
 class SiameseModel:
-    def __init__(self, weights: Path, device: str) -> None:
-        self._learn, self._search, self._describe = (_network(weights, device, name) for name in _GRAPHS)
+    def __init__(self, weights: Path, device: str, one_thread: bool = False) -> None:
+        networks = (_network(weights, device, name, one_thread) for name in _GRAPHS)
+        self._learn, self._search, self._describe = networks
 
     def learn(self, frame: Frame, box: Box) -> Template:
         region = template_region(box)
@@ -84,32 +85,32 @@ class SiameseModel:
         return self._describe(search.at_4, search.at_8, to_crop(boxes, search.region, SEARCH_SIZE))[0]
 
 
-def load_model(parameters: NetworkParameters) -> SiameseModel:
-    return SiameseModel(parameters.weights_file(), runtime.resolve_device(parameters.device))
+def load_model(parameters: NetworkParameters, *, one_thread: bool = False) -> SiameseModel:
+    """`one_thread` is for a caller that has other work for the next core."""
+    return SiameseModel(parameters.weights_file(), runtime.resolve_device(parameters.device), one_thread)
 
 
-def prepare(parameters: NetworkParameters, progress: Progress) -> None:
+def prepare(parameters: NetworkParameters, progress: Progress, *, one_thread: bool = False) -> None:
     weights, device = parameters.weights_file(), runtime.resolve_device(parameters.device)
     for done, name in enumerate(_GRAPHS):
         progress("Preparing the Siamese network", done, len(_GRAPHS))
-        _network(weights, device, name)
+        _network(weights, device, name, one_thread)
     with compiling(progress):
         CorrelationFilter(np.ones((8, 8, 2), np.float32), (4, 4))
 
 
-def _network(weights: Path, device: str, name: str) -> runtime.Network:
+def _network(weights: Path, device: str, name: str, one_thread: bool) -> runtime.Network:
     if not weights.is_file():
         raise ModelUnavailableError(f"There is no weights file at {weights}.")
-    return _loaded(weights, weights.stat().st_mtime_ns, device, name)
+    return _loaded(weights, weights.stat().st_mtime_ns, device, name, one_thread)
 
 
 @cache
-def _loaded(weights: Path, written: int, device: str, name: str) -> runtime.Network:
+def _loaded(weights: Path, written: int, device: str, name: str, one_thread: bool) -> runtime.Network:
     if device == "cpu":
         code = [Path(__file__).with_name(f"{module}.py") for module in ("trunk", "network", "graphs")]
-        # Its layers are too small to share out, and `fusion` has other work for the next core.
         write = partial(_export, weights, name)
-        return runtime.onnx_network(f"siamese-{name}", [weights, *code], write, one_thread=True)
+        return runtime.onnx_network(f"siamese-{name}", [weights, *code], write, one_thread=one_thread)
     from tracklens.trackers.siamese.graphs import load_graphs
 
     return runtime.torch_network(load_graphs(weights)[name], device)
