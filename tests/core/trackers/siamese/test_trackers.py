@@ -70,7 +70,7 @@ def test_the_exported_network_agrees_with_torch(monkeypatch):
     graphs = load_graphs(NetworkParameters().weights_file())
     monkeypatch.setattr(
         "tracklens.trackers.siamese.model._network",
-        lambda weights, device, name: runtime.torch_network(graphs[name], "cpu"),
+        lambda weights, device, name, one_thread: runtime.torch_network(graphs[name], "cpu"),
     )
     for a, b in zip(exported, steps_of(frames, boxes[0], device="cpu"), strict=True):
         assert np.allclose(a.box, b.box, atol=0.01)
